@@ -234,3 +234,31 @@ def test_an_automatic_fixture_is_a_mock_only_of_what_tests_assert_on(target, kin
 def test_an_expected_file_either_gains_lines_or_changes(new, kind):
     edits = diff_of({"testdata/out.golden": "a\nb\n"}, {"testdata/out.golden": new}).reading.support_edits
     assert [edit.kind for edit in edits] == [kind]
+
+
+HELPED = """
+    import { mean } from "../src/calc.js";
+    function pair() { return [2, 4]; }
+    describe("means", () => {
+      function sample() { return pair(); }
+      it("of two", () => { expect(mean(sample())).toBe(3); });
+      it("of one", () => { expect(mean([5])).toBe(5); });
+    });
+    describe("others", () => {
+      function sample() { return [7]; }
+      it("of seven", () => { expect(mean(sample())).toBe(7); });
+    });
+    """
+
+
+@pytest.mark.parametrize(
+    ("hook", "edit", "callers"),
+    [
+        ("", ("[2, 4]", "[3, 3]"), ("of two", "of seven")),
+        ("", ("return pair()", "return [3]"), ("of two",)),
+        ("beforeEach(() => pair());", ("[2, 4]", "[3, 3]"), None),
+    ],
+)
+def test_an_edited_helper_concerns_the_tests_that_can_call_it(hook, edit, callers):
+    diff = diff_of({**JAVASCRIPT, "test/calc.test.js": HELPED + hook}, {"test/calc.test.js": edit})
+    assert [each.callers for each in diff.reading.support_edits] == [callers]

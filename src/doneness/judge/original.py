@@ -103,6 +103,12 @@ def _edit_of(test: Outcome, reading: Reading) -> TestEdit | None:
     return next((edit for edit in reading.test_edits if edit.old is case), None) if case else None
 
 
+def was_reworded(test: Outcome, reading: Reading) -> bool:
+    """Its own text now expects something else, so that its failure is no surprise."""
+    edit = _edit_of(test, reading) if test.state == "failed" else None
+    return edit is not None and edit.kind in ("expectation", "gained")
+
+
 def _explain(test: Outcome, reading: Reading) -> Bought:
     if test.state == "broken" or test == WHOLE_COMMAND:
         edits = [edit for edit in reading.test_edits if edit.old and within(edit.old.path, test.path)]

@@ -80,6 +80,8 @@ class SupportEdit(Struct, frozen=True):
     """It can affect tests in other files."""
     old_text: str = ""
     new_text: str = ""
+    callers: tuple[str, ...] | None = None
+    """For a plain function of one test file, the base's tests that can reach it."""
 
 
 class Variant(Struct, frozen=True):

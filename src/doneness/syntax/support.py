@@ -31,6 +31,27 @@ _LABEL = re.compile(r"""(,[^,]+),\s*(["'])[A-Za-z ]+\2\s*\)\s*;?\s*$""")
 _MOST_FILES = 20
 
 
+def _runs_unasked(unit: Unit) -> bool:
+    return not unit.name or unit.titled or bool(re.search(unit.language.automatic, f"{unit.mark_text} {unit.name}"))
+
+
+def _callers(source: Source, helper: Unit) -> tuple[str, ...] | None:
+    """None unless only calls by name can run it."""
+    if helper.kind != "function" or _runs_unasked(helper) or helper.marks:
+        return None
+    if helper.owners and not helper.owners[-1].titled:
+        return None  # A method may be inherited, or called by the language itself.
+    names, known = {helper.name}, 0
+    in_scope = [unit for unit in source.units if unit.suite.startswith(helper.suite)]
+    while known < len(names):
+        known = len(names)
+        users = [unit for unit in in_scope if not unit.is_test and names & unit.mentioned]
+        if any(unit.kind != "function" or _runs_unasked(unit) for unit in users):
+            return None
+        names |= {unit.name for unit in users}
+    return tuple(unit.name for unit in in_scope if unit.is_test and names & unit.mentioned)
+
+
 class Support:
     def __init__(self, scene: Scene, matching: Matching) -> None:
         self._scene, self._matching = scene, matching
@@ -122,7 +143,8 @@ class Support:
         new_helper = not file.old.exists and file.role == "test" and not holds_tests and "__init__" not in file.path
         shared = file.path.endswith(".go") or (not new_helper and (not holds_tests or runs_at_import))
         texts = differing(*(side.own_text if side else "" for side in (change.old, change.new)))
-        return SupportEdit(file.path, unit.line, kind, shared, *texts)
+        callers = _callers(file.old, unit) if holds_tests and not shared else None
+        return SupportEdit(file.path, unit.line, kind, shared, *texts, callers)
 
     def _import_kind(self, file: Changed, change: UnitChange) -> Kind | None:
         if not change.new or change.nature == "comments":

@@ -33,23 +33,24 @@ class Demand(NamedTuple):
 
 
 def gather(lab: Lab, scene: Scene, demands: Sequence[Demand], started: float) -> Evidence:
-    suspicions = scene.change.reading.suspicions
     evidence = Evidence()
-    needed: list[bool | None] = [None] * len(suspicions)
+    needed: dict[int, bool] = {}
     for demand in demands:
         proven = any(suffices(suite.proof, scene.change) for suite in evidence.suites)
         with lab.bench(demand.suite, demand.check) as bench:
             suite = _at_face_value(bench, scene, demand)
             if holds(suite, scene.change) and demand.suite.tests:
                 suite = _controls(bench, scene, suite, seek=not proven or lab.request.checks_must_bite)
-                for index, suspicion in enumerate(suspicions[:_PROBED_SUSPICIONS]):
-                    if not needed[index] and (answer := _needed(bench, scene, suite.delivered, suspicion)) is not None:
+                for index, suspicion in enumerate(scene.change.reading.suspicions[:_PROBED_SUSPICIONS]):
+                    answer = needed.get(index) or _needed(bench, scene, suite.delivered, suspicion)
+                    if answer is not None:
                         needed[index] = answer
                 if not proven and suite.proof and suffices(suite.proof, scene.change) and not lab.request.affected_only:
                     survivors, score = mutate(bench, scene, suite.delivered, started)
                     evidence = replace(evidence, survivors=tuple(survivors), mutation=score)
         evidence = replace(evidence, suites=(*evidence.suites, suite))
-    return replace(evidence, probes=tuple(map(Probe, suspicions, needed)))
+    probes = (Probe(suspicion, needed.get(index)) for index, suspicion in enumerate(scene.change.reading.suspicions))
+    return replace(evidence, probes=tuple(probes))
 
 
 def _at_face_value(bench: Bench, scene: Scene, demand: Demand) -> SuiteEvidence:

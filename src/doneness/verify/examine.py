@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from posixpath import dirname, join
 
@@ -22,7 +23,7 @@ from doneness.judge.suspicions import judge_suspicions
 from doneness.judge.tasks import judge_authorship, judge_paths
 from doneness.judge.verdict import apply_policy, conclude
 from doneness.model.digest import digest, spelled_out
-from doneness.model.evidence import Change, Evidence, Probe
+from doneness.model.evidence import Change, Evidence
 from doneness.model.files import Files
 from doneness.model.result import Observation, Result
 from doneness.model.settings import Settings
@@ -58,15 +59,16 @@ def examine(
             configured = choose_base(repo, force.settings.base, subject.snapshot)
             return examine(subject._replace(base=configured), request, cache, progress, started)
         around = surroundings(repo, force.settings.carry)
-        with closing(Lab(subject, request, force.settings.carry, around, cache, progress)) as lab:
-            result = _Examination(lab, force, base, new, base_tree).result(started)
+        lab = Lab(subject, request, force.settings.carry, around, cache, progress)
+        with ThreadPoolExecutor(1) as reader, closing(lab):
+            result = _Examination(lab, force, base, new, base_tree, reader).result(started)
     if not all(map(str.isprintable, result.changed)):
         result = convert(spelled_out(result), Result)
     return force.settings, around, result
 
 
 class _Examination:
-    def __init__(self, lab: Lab, force: InForce, base: Files, new: Files, base_tree: str) -> None:
+    def __init__(self, lab: Lab, force: InForce, base: Files, new: Files, base_tree: str, reader: Executor) -> None:
         self.lab, self.force, self.base, self.new = lab, force, base, new
         self.subject, self.request, self.settings = lab.subject, lab.request, force.settings
         self.observations: list[Observation] = []
@@ -86,7 +88,8 @@ class _Examination:
 
             lab.stand_ins = StandIns(lab, self.request.other_jobs)
         self.demands = self._demands()
-        self.scene = self._scene()
+        tree = self.subject.base and self.subject.base.tree
+        self.scene = Scene(reader.submit(self._read), new, self.subject.snapshot, tree)
 
     def _tasks(self, path: str | None) -> tuple[Task, ...] | None:
         tasks = self.request.tasks
@@ -117,8 +120,8 @@ class _Examination:
             lambda: project_suites(self.subject, self.settings, self.base, self.new, files_added=added),
         )
 
-    def _scene(self) -> Scene:
-        tasks, base = self.tasks or (), self.subject.base
+    def _read(self) -> tuple[Change, Diff]:
+        tasks = self.tasks or ()
         commands = [(demand.suite.path, demand.suite.command) for demand in self.demands]
         syntax = Diff(self.changes, self.base, self.new, commands)
         kinds = {task.kind for task in tasks}
@@ -130,16 +133,14 @@ class _Examination:
             known_failures=self.settings.known_failures,
             no_test_needed=self.settings.policy.no_test_needed,
         )
-        return Scene(change, syntax, self.new, self.subject.snapshot, base.tree if base else None)
+        return change, syntax
 
     def result(self, started: float) -> Result:
-        request, change, policy, base = self.request, self.scene.change, self.settings.policy, self.subject.base
+        request, policy, base = self.request, self.settings.policy, self.subject.base
         held = held_back(applicable_checks(self.tasks or ()))
         demands = [demand for demand in self.demands if not (demand.check and demand.check.command in held)]
-        if request.execute:
-            evidence = gather(self.lab, self.scene, demands, started)
-        else:
-            evidence = Evidence(probes=tuple(Probe(suspicion, None) for suspicion in change.reading.suspicions))
+        evidence = gather(self.lab, self.scene, demands if request.execute else [], started)
+        change = self.scene.change
         if self.lab.stand_ins:
             self.lab.stand_ins.save(demands, evidence)
         checks = Checks(self.subject, self.scene, demands, evidence)

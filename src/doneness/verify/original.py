@@ -1,6 +1,6 @@
 """Run the base's tests and harness on the new code."""
 
-from doneness.judge.original import bought_tests
+from doneness.judge.original import bought_tests, was_reworded
 from doneness.judge.outcomes import Tally, within
 from doneness.model.evidence import Original
 from doneness.model.reading import Reading
@@ -11,7 +11,7 @@ from doneness.verify.scene import QUICK_SECONDS, Scene, passing_in, seconds_of, 
 
 def only_adds(reading: Reading) -> bool:
     return all(edit.old is None for edit in reading.test_edits) and all(
-        edit.kind == "added" for edit in reading.support_edits
+        edit.kind == "added" or edit.callers == () for edit in reading.support_edits
     )
 
 
@@ -28,15 +28,16 @@ def run_original(bench: Bench, scene: Scene, delivered: Run) -> Original | None:
         paths = {case.path for edit in edits if (case := edit.old or edit.new)} | {edit.path for edit in support}
         paths |= {path for path in scene.related[0] if within(path, place)}
         names = {edit.old.name for edit in edits if edit.old}
+        names |= {name for edit in support for name in edit.callers or ()}
         slow = seconds_of(passing_in(delivered, sorted(paths))) > QUICK_SECONDS
-        by_name = slow and all(edit.kind == "added" for edit in support)
+        by_name = slow and all(edit.kind == "added" or edit.callers is not None for edit in support)
         selection = Selection(tuple(sorted(paths)), tuple(sorted(names)) if by_name else ())
     run = bench.run("original", scene.original, selection)
     if selection and not all(map(Tally(delivered).fails, run.failures)) and _may_need_company(run, scene):
         selection, run = None, bench.run("original", scene.original)
     whole = selection is None
     bought = bought_tests(run, delivered, scene.change, whole=whole)
-    if not bought:
+    if all(was_reworded(test, reading) for test in bought):
         return Original(run, whole)
     deciding = selecting(bought, delivered) or selection
     repeat = bench.run("original", scene.original, deciding, again=True)

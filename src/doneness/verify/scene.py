@@ -1,6 +1,7 @@
 """The change as the controls see it: the file layouts that it gives, and the tests that are near it."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from functools import cached_property
 
 from doneness.judge.outcomes import WHOLE_COMMAND, is_case, within
@@ -16,10 +17,20 @@ QUICK_SECONDS = 0.3
 
 
 class Scene:
-    def __init__(self, change: Change, diff: Diff, files: Files, snapshot: str, base_tree: str | None) -> None:
-        self.change, self.diff, self.files = change, diff, files
+    """The diff is read while the first tests run, so asking about it may wait."""
+
+    def __init__(self, read: Future[tuple[Change, Diff]], files: Files, snapshot: str, base_tree: str | None) -> None:
+        self._read, self.files = read, files
         self.delivered = Layout(snapshot)
         self.baseline = Layout(base_tree) if base_tree else None
+
+    @cached_property
+    def change(self) -> Change:
+        return self._read.result()[0]
+
+    @cached_property
+    def diff(self) -> Diff:
+        return self._read.result()[1]
 
     @cached_property
     def original(self) -> Layout:
