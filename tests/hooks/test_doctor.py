@@ -96,7 +96,7 @@ def test_an_agent_is_started_only_when_asked_for(shop):
 
 def test_the_manual_has_the_host_table_as_generated():
     assert all(set(host.capabilities) == set(CAPABILITIES) for host in shipped_hosts())
-    assert render(shipped_hosts()) in (ROOT / "docs/hosts.md").read_text()
+    assert render(shipped_hosts()) in (ROOT / "docs/hooks.md").read_text()
 
 
 def test_the_users_hosts_join_the_table_and_what_they_leave_out_is_unknown(project):

@@ -24,7 +24,7 @@ _MERGEN = {"verify_gate": "gate", "command_suite": "commands", "passive_rules": 
 _MERGEN_ONLY = (
     *("slash_commands", "lifecycle_hooks", "settings_registration", "project_bootstrap", "workflow_orchestration"),
 )
-_GUIDE = "docs/hosts.md"
+_GUIDE = "docs/hooks.md"
 
 
 class Host(Struct, frozen=True, forbid_unknown_fields=True):

@@ -34,7 +34,7 @@ def compare_named(baseline: str, candidate: str, terms: Terms) -> Comparison:
 
 
 def read_overrides(path: Path) -> dict[str, Category]:
-    return convert(read_document(path), dict[str, Category], str(path), "docs/evals-compare.md")
+    return convert(read_document(path), dict[str, Category], str(path), "docs/evals.md")
 
 
 def stored_arm(config: Configuration, trials: Sequence[Trial]) -> Arm:
