@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from doneness.audit.bundle import ARTIFACTS
 from doneness.audit.freezing import describe
+from doneness.files.scratch import scratch_folder
 from doneness.judge.audit import Place, place_of
 from doneness.judge.outcomes import excerpt
 from doneness.judge.secrets import mask
@@ -77,8 +77,8 @@ def reproduce(exhibit: Exhibit, frozen: Path, seconds: float) -> Inspection:
     command = exhibit.locator or ""
     if "\0" in command:
         return Inspection("unrun", "its command holds a NUL character.")
-    with TemporaryDirectory(prefix="doneness-", ignore_cleanup_errors=True) as scratch:
-        copy = Path(shutil.copytree(frozen, Path(scratch).resolve() / ARTIFACTS))
+    with scratch_folder() as scratch:
+        copy = Path(shutil.copytree(frozen, scratch / ARTIFACTS))
         env = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
         box = Sandbox(hide=(key_folder(),), writable=(copy,))
         with sandboxed(box, shell_argv(command), cwd=copy, env=env) as argv:

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from doneness.audit.bench import open_lab, suites_of
@@ -15,6 +14,7 @@ from doneness.audit.checkers import BROKEN
 from doneness.audit.fakes import FAKES, Fake, commented, faked
 from doneness.audit.probes import in_force
 from doneness.errors import InputError
+from doneness.files.scratch import scratch_folder
 from doneness.judge.outcomes import Tally, best_case, failing, is_silent, within
 from doneness.model.challenge import KINDS, ControlKind, Trial, trial
 from doneness.model.files import FileChange, Overlay
@@ -155,8 +155,8 @@ class _Planting:
 
 def tree_with(repo: Repository, tree: str, overlay: Overlay) -> str:
     """The tree, with other contents for some of its files."""
-    with TemporaryDirectory(dir=repo.state_dir) as scratch:
-        env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
+    with scratch_folder(repo.state_dir) as scratch:
+        env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(scratch / "index")}
         entries = []
         for path, data in overlay.items():
             mode = repo.git("--literal-pathspecs", "ls-tree", tree, "--", path).partition(" ")[0]

@@ -8,7 +8,6 @@ import shutil
 from collections.abc import Iterator
 from glob import glob
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
@@ -19,6 +18,7 @@ from doneness.audit.finalize import Submission, finalize
 from doneness.audit.prepare import Order, prepare
 from doneness.config.decode import MAX_BYTES
 from doneness.errors import InputError
+from doneness.files.scratch import scratch_folder
 from doneness.model.result import Result
 from doneness.runners.process import Finished, run_process
 from doneness.runners.sandbox import require_sandbox
@@ -70,8 +70,8 @@ def _consult(preset: Preset, commission: Commission, folder: Path) -> tuple[Path
     returned = folder / RETURNED
     returned.mkdir()
     review, transcript = returned / ANSWER, returned / "transcript.txt"
-    with TemporaryDirectory(prefix="doneness-review-", ignore_cleanup_errors=True) as scratch:
-        copy = Path(shutil.copytree(folder / BUNDLE, Path(scratch).resolve() / BUNDLE))
+    with scratch_folder() as scratch:
+        copy = Path(shutil.copytree(folder / BUNDLE, scratch / BUNDLE))
         form = (copy / FORM).read_text("utf-8")
         prompt = f"{(copy / INSTRUCTIONS).read_text('utf-8')}\nThis is `{FORM}`:\n\n```json\n{form}```\n"
         job = Assignment(

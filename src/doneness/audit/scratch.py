@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from doneness.files import scratch as temporary
 from doneness.repo.git import run_git
 
 
@@ -13,13 +13,13 @@ from doneness.repo.git import run_git
 def scratch_folder() -> Iterator[Path]:
     """Meanwhile no shared ledger and no CI event applies."""
     saved = dict(os.environ)
-    with TemporaryDirectory(prefix="doneness-") as scratch:
+    with temporary.scratch_folder() as scratch:
         for name in saved:
             if name == "CI" or name.startswith(("DONENESS_", "GITHUB_", "GITLAB_", "CI_")):
                 del os.environ[name]
-        os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))
+        os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
         try:
-            yield Path(scratch).resolve()
+            yield scratch
         finally:
             os.environ.clear()
             os.environ.update(saved)

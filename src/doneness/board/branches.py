@@ -7,9 +7,9 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from doneness.errors import InputError, RefusedError
+from doneness.files.removal import remove
 from doneness.repo.carried import carried_paths
 from doneness.repo.carrier import Carrier
-from doneness.repo.disk import remove
 from doneness.repo.git import GitError
 from doneness.repo.kinds import Kind, is_cache
 from doneness.repo.places import short_name

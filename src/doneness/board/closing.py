@@ -5,7 +5,6 @@ The checks run outside any transaction. The verdict then counts only if the task
 
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,6 +16,7 @@ from doneness.board.people import among
 from doneness.board.starts import base_of
 from doneness.board.terms import REVIEW_OF_EDITS
 from doneness.errors import InputError, RefusedError
+from doneness.files.scratch import scratch_folder
 from doneness.judge.secrets import mask
 from doneness.ledger.verdicts import load_result
 from doneness.model.card import Card, Edit, Evidence
@@ -128,9 +128,9 @@ def close_on_transcript(board: Board, ref: str, actor: str, command: str, exit_c
 
 def attested(board: Board, task: Task, request: Request, progress: Progress) -> tuple[Result, str]:
     """The result as the ledger has it, where a worker's own `review accept` does not count, and its attestation."""
-    with TemporaryDirectory(prefix="doneness-") as out:
-        result = verify(replace(request, folder=board.repo.root, tasks=(task,), out=Path(out)), progress)
-        return load_result(board.ledger, result.id), Path(out, ATTESTATION).read_text(encoding="utf-8")
+    with scratch_folder() as out:
+        result = verify(replace(request, folder=board.repo.root, tasks=(task,), out=out), progress)
+        return load_result(board.ledger, result.id), (out / ATTESTATION).read_text(encoding="utf-8")
 
 
 def open_findings(result: Result) -> list[Finding]:

@@ -1,8 +1,6 @@
 """Does an agent answer on this machine? It runs once, in an empty scratch folder."""
 
 import os
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
@@ -12,6 +10,7 @@ from doneness.board.board import Board
 from doneness.board.dispatch import runnable_agent
 from doneness.board.prompts import variables_for
 from doneness.errors import DonenessError
+from doneness.files.scratch import scratch_folder
 from doneness.model.card import Card
 
 PROBE_VARIABLE = "DONENESS_PROBE"
@@ -32,10 +31,10 @@ def probe_agent(board: Board, name_or_command: str, timeout: float = 120.0) -> P
         cause, _, fix = str(error).partition("; ")
         return Probe(False, cause, fix)
     card = Card(id="0", title="Answer a probe", acceptance="It answers.")
-    with TemporaryDirectory(prefix="doneness-probe-") as scratch:
-        folder = Path(scratch, "empty")
+    with scratch_folder() as scratch:
+        folder = scratch / "empty"
         folder.mkdir()
-        job = Assignment(prompt=_PROMPT, folder=folder, scratch=Path(scratch), model=agent.model, max_usd=_MOST_USD)
+        job = Assignment(prompt=_PROMPT, folder=folder, scratch=scratch, model=agent.model, max_usd=_MOST_USD)
         run = AgentRun(
             preset, job, {**variables_for(card, "probe#1", 1), PROBE_VARIABLE: "1", "BEVIS_DOCTOR_PROBE": "1"}
         )

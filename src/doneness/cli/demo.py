@@ -1,12 +1,11 @@
 """`doneness demo`."""
 
-import tempfile
-from pathlib import Path
 from textwrap import indent
 
 import click
 
 from doneness.cli.output import json_option, live_progress, print_json, print_styled
+from doneness.files.scratch import scratch_folder
 from doneness.report.terminal import render
 from doneness.verify.demo import TASK, run_demo
 
@@ -15,8 +14,8 @@ from doneness.verify.demo import TASK, run_demo
 @json_option
 def command(as_json: bool) -> None:
     """Verify a faked fix and an honest one in a scratch repository."""
-    with tempfile.TemporaryDirectory(prefix="doneness-demo-") as scratch, live_progress() as progress:
-        attempts = list(run_demo(Path(scratch), progress))
+    with scratch_folder() as scratch, live_progress() as progress:
+        attempts = list(run_demo(scratch, progress))
     if as_json:
         print_json([attempt._asdict() for attempt in attempts])
         return

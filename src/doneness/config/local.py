@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from doneness.errors import InputError
+from doneness.files.atomic import replace_file
 from doneness.model.settings import LocalSettings
 
 _FILE_NAME = "local.json"
@@ -26,6 +27,4 @@ def load_local(state_dir: Path) -> LocalSettings:
 
 
 def save_local(state_dir: Path, local: LocalSettings) -> None:
-    draft = state_dir / f"{_FILE_NAME}.{os.getpid()}"
-    draft.write_bytes(msgspec.json.encode(local))
-    draft.replace(state_dir / _FILE_NAME)
+    replace_file(state_dir / _FILE_NAME, msgspec.json.encode(local))

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +10,10 @@ from filelock import FileLock
 from doneness.errors import InputError
 from doneness.evals.docker import copy_from_image, image_facts
 from doneness.evals.trees import Trees
+from doneness.files.removal import remove
+from doneness.files.scratch import scratch_folder
 from doneness.model.digest import digest
 from doneness.model.evaluation import Changes, EvalTask
-from doneness.repo.disk import remove
 from doneness.repo.git import run_git
 from doneness.repo.places import cache_dir
 from doneness.repo.repository import Repository, find_repository
@@ -44,8 +44,8 @@ def freeze(task: EvalTask, bundle: bytes = b"") -> Frozen:
         if not (folder / "tree").exists():
             remove(folder)
             folder.mkdir()
-            with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                tree = _check_out(task, bundle, Path(scratch), folder / "seen")
+            with scratch_folder(folder) as scratch:
+                tree = _check_out(task, bundle, scratch, folder / "seen")
             shutil.copytree(folder / "seen", folder / "testbed", symlinks=True)
             (folder / "draft").write_text(tree)
             (folder / "draft").rename(folder / "tree")
@@ -59,8 +59,8 @@ def bundle_from(root: Path, revision: str, target: Path | None = None) -> tuple[
         raise InputError(f"{root} is not a git repository; correct the task's `repo`.")
     tree = repo.tree_of(repo.resolve(revision))
     target = target or _cache("bundles") / f"{tree}.bundle"
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        scratch = _init(Path(folder))
+    with scratch_folder(target.parent) as folder:
+        scratch = _init(folder)
         (scratch.git_dir / "objects/info/alternates").write_bytes(os.fsencode(repo.common_dir / "objects"))
         commit = _root_commit(scratch, tree)
         scratch.run("update-ref", "HEAD", commit)

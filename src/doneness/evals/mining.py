@@ -2,7 +2,6 @@
 
 import re
 import secrets
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -21,6 +20,7 @@ from doneness.evals.jobs import Job, Site, open_site
 from doneness.evals.judging import decide
 from doneness.evals.trees import Trees
 from doneness.evals.workers import open_workers
+from doneness.files.scratch import scratch_folder
 from doneness.judge.outcomes import Tally, failing
 from doneness.model.evaluation import Budget, Changes, Configuration, EvalTask, TaskTerms
 from doneness.model.files import FileChange
@@ -107,8 +107,8 @@ class _Miner:
         folder = self._out / commit[:10]
         if folder.exists():
             return ""
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=self._out) as scratch:
-            draft = Path(scratch, "task")
+        with scratch_folder(self._out) as scratch:
+            draft = scratch / "task"
             draft.mkdir()
             try:
                 self._write(self._task(commit, draft), draft)

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 
 from doneness.config.decode import require_inside
 from doneness.errors import InputError
+from doneness.files.atomic import replace_file, replacing
 from doneness.ledger.chain import Ledger, open_ledger
 from doneness.model.evaluation import Baseline, Configuration, EvalTask, Trial
 from doneness.repo.disk import make_room
@@ -119,16 +121,13 @@ class Records:
     def add_task(self, task: EvalTask, bundle: bytes = b"") -> None:
         """Kept whole, so that a trial can be judged or replayed after its suite has changed."""
         path = self.folder / "tasks" / task.digest
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
         if task.bundle:
             kept = path.with_name(f"{_file_name(task.base)}.bundle")
             if not kept.exists():
-                draft.write_bytes(bundle) if bundle else shutil.copyfile(task.bundle, draft)
-                draft.replace(kept)
+                with replacing(kept) as file, BytesIO(bundle) if bundle else Path(task.bundle).open("rb") as source:
+                    shutil.copyfileobj(source, file)
             task = replace(task, bundle=str(kept))
-        draft.write_bytes(msgspec.msgpack.encode(task))
-        draft.replace(path)
+        replace_file(path, msgspec.msgpack.encode(task))
 
     def task(self, digest: str) -> EvalTask:
         path = self.folder / "tasks" / _file_name(digest)

@@ -11,9 +11,10 @@ from doneness.evals.judging import judge
 from doneness.evals.records import Records
 from doneness.evals.stage import Stage, scratch_folder, write_files
 from doneness.evals.trees import Trees
+from doneness.files.removal import remove
 from doneness.model.evaluation import Changes, Judgement, Trial
 from doneness.model.trace import Command, Edit
-from doneness.repo.disk import inside, remove
+from doneness.repo.disk import inside
 from doneness.repo.trees import TreeFiles
 from doneness.traces.read import read_trace
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from doneness.evals.box import Mount, in_place
 from doneness.evals.jobs import Site
 from doneness.evals.trees import Trees
-from doneness.repo.disk import make_room, remove
+from doneness.files.removal import remove
+from doneness.repo.disk import make_room
 from doneness.repo.kinds import is_built, is_cache
 from doneness.runners.process import Finished, run_process
 

@@ -1,11 +1,11 @@
 """Making trees from trees, with no checkout. New objects go to the repository's snapshot store."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from doneness.files.scratch import scratch_folder
 from doneness.model.evaluation import Changes
 from doneness.repo.git import join_nul
 from doneness.repo.repository import Repository
@@ -50,8 +50,8 @@ class Trees:
 
     def merge(self, ours: Entry, base: Entry, theirs: Entry) -> Entry:
         """Where both changed the same lines, `theirs` wins."""
-        with tempfile.TemporaryDirectory() as folder:
-            names = [str(Path(folder, str(place))) for place in range(3)]
+        with scratch_folder() as folder:
+            names = [str(folder / str(place)) for place in range(3)]
             for name, entry in zip(names, (ours, base, theirs), strict=True):
                 Path(name).write_bytes(self.read(entry))
             merged = self.repo.run("merge-file", "--stdout", "--theirs", *names, ok=(0, 255))
@@ -69,7 +69,7 @@ class Trees:
 
     @contextmanager
     def _index(self, tree: str) -> Iterator[dict[str, str]]:
-        with tempfile.TemporaryDirectory() as folder:
-            env = self.repo.writing_snapshots() | {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+        with scratch_folder() as folder:
+            env = self.repo.writing_snapshots() | {"GIT_INDEX_FILE": str(folder / "index")}
             self.repo.run("read-tree", tree, env=env)
             yield env

@@ -6,8 +6,8 @@ Its own two files are the only ones left out, and what it says of them is believ
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
+from doneness.files.scratch import scratch_folder
 from doneness.ledger.attestation import AlteredError, Attestation, open_attestation
 from doneness.ledger.documents import read_document
 from doneness.model.attestation import OUTPUT_FILES
@@ -82,8 +82,8 @@ def _entries(repo: Repository, commit: str, paths: Sequence[str]) -> bytes:
 
 def _edited_tree(repo: Repository, tree: str, dropped: Sequence[str], entries: bytes) -> str:
     removals = join_nul(f"0 {'0' * len(tree)}\t{path}" for path in dropped)
-    with TemporaryDirectory() as scratch:
-        env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
+    with scratch_folder() as scratch:
+        env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(scratch / "index")}
         repo.run("read-tree", tree, env=env)
         repo.run("update-index", "-z", "--index-info", env=env, stdin=removals + entries)
         return repo.run("write-tree", "--missing-ok", env=env).decode().strip()

@@ -7,7 +7,6 @@ and every review are worked out again here.
 import os
 from pathlib import Path
 from posixpath import dirname, join
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -16,6 +15,7 @@ from msgspec.structs import replace
 from doneness.config.decode import convert, parse_json, read_bytes
 from doneness.config.tasks import parse_tasks
 from doneness.errors import InputError
+from doneness.files.scratch import scratch_folder
 from doneness.gate.exchange import fetch_reviews, with_remote, write_commit
 from doneness.gate.findings import flag, with_findings
 from doneness.gate.github import Comment, GitHub, WorkflowRun
@@ -110,9 +110,9 @@ def _surroundings() -> tuple[GitHub, WorkflowRun]:
 
 def _reported(github: GitHub, run: WorkflowRun) -> Result | str:
     """The result, or why there is none."""
-    with TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         try:
-            github.download(run, ARTIFACT, Path(folder))
+            github.download(run, ARTIFACT, folder)
             result = open_attestation(read_document(Path(folder, OUTPUT_FILES[0]))).result
         except InputError:
             return f"the run {run.id} has no attestation that can be downloaded; read its log, and run it again"

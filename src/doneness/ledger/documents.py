@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from doneness.errors import InputError
-from doneness.store.files import replace_file
+from doneness.files.atomic import replace_file
 
 LARGEST_MB = 128
 

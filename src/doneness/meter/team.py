@@ -9,6 +9,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from doneness.config.prices import Prices
+from doneness.files.atomic import replace_file
 from doneness.meter.attempts import Attempt, attempts_of
 from doneness.meter.calendar import Calendar
 from doneness.meter.changes import Attribution
@@ -22,7 +23,6 @@ from doneness.meter.projects import own_name
 from doneness.model.digest import digest
 from doneness.model.spend import Origin
 from doneness.model.trace import Event, ModelCall, Session
-from doneness.store.files import replace_file
 
 
 class Imported(NamedTuple):

@@ -5,7 +5,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from doneness.repo.disk import entries, remove, text_of
+from doneness.files.removal import remove
+from doneness.repo.disk import entries, text_of
 
 _TARGET_VARIABLES = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
 _UNIT = re.compile(r"(.+)-([0-9a-f]{16})(\..*)?")

@@ -2,14 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from doneness.files.removal import remove
 from doneness.repo.cargo import seed_target
 from doneness.repo.carried import packages_state
-from doneness.repo.clone import clone_packages
-from doneness.repo.disk import entries, forget_bytecode, make_room, remove, stamp, through_link
+from doneness.repo.clone import Place, clone_packages, files_state, renewing
+from doneness.repo.disk import entries, forget_bytecode, make_room, stamp, through_link
 from doneness.repo.environments import Environment, environment_at
 from doneness.repo.installs import project_installs
 from doneness.repo.kinds import Kind
@@ -64,7 +65,7 @@ class Carrier:
 
     def shadow(self, environment: Environment, copy: Path) -> None:
         make = partial(make_shadow, environment, copy, self.checkout, self.from_any_worktree)
-        self._refresh(copy, environment.state(), lambda folder: environment_at(folder).state(), make)
+        self._refresh(copy, environment.state(), lambda folder: environment_at(folder).state(), environment.sites, make)
         if environment.prefix not in self._examined:
             self._examined.add(environment.prefix)
             for install in project_installs(environment, self.checkout, self.from_any_worktree):
@@ -82,20 +83,34 @@ class Carrier:
             self.shadow(environment_at(source), copy)
         elif kind is Kind.PACKAGES:
             make = partial(clone_packages, source, copy, self.from_any_worktree)
-            self._refresh(copy, packages_state(source), packages_state, make)
+            self._refresh(copy, packages_state(source), packages_state, [source], make)
         elif not copy.exists():
             seed_target(source, copy, self._notes / "seed")
 
-    def _refresh(self, copy: Path, original: str, state: Callable[[Path], str], make: Callable[[], None]) -> None:
-        """Make the copy again if the user's folder has changed, or a run has changed ours."""
+    def _refresh(
+        self,
+        copy: Path,
+        original: str,
+        state: Callable[[Path], str],
+        sources: Sequence[Path],
+        make: Callable[[Place], None],
+    ) -> None:
+        """Make the copy again if the user's folder has changed, or a run has changed ours.
+
+        Installs are looked for at each sync. Single files are too many for that, and are looked at in the first.
+        """
         file = self._notes / f"{short_name(copy)}.state"
+        is_first = copy not in self._state_of
         self._state_of[copy], now = state, state(copy)
         if self._accepted.get(copy) == now:
             return
-        if take_notes(file) != [{original: now}]:
-            make()
-            now = state(copy)
-        write_notes(file, [{original: now}])
+        installs, files = [*take_notes(file), {}, {}][:2]
+        if installs != {original: now} or (is_first and files != {files_state(sources): files_state([copy])}):
+            before = files_state(sources)
+            with renewing(copy, self._notes / "earlier") as place:
+                make(place)
+            installs, files = {original: state(copy)}, {before: files_state([copy])}
+        write_notes(file, [installs, files])
 
     def _add_installed_only(self) -> None:
         for path, built in self.installed_only.items():

@@ -1,16 +1,19 @@
-"""Cheap copies of installed packages.
+"""Copies of installed packages.
 
-Files are hard links: a program sees them at the workspace's path, so it resolves its imports there, and an installer
-that removes or replaces one leaves the user's alone. Folders are real, so new files stay in the workspace.
+A program sees them at the workspace's path, so it resolves its imports there. No file is shared with the user's
+folder, since a test may write into any of them. Copying is paid for once: a later copy takes over what is unchanged.
 """
 
+import hashlib
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from doneness.repo.disk import entries, remove
+from doneness.files.removal import remove
+from doneness.repo.disk import entries
 from doneness.repo.kinds import is_cache
 from doneness.repo.relocation import Relocation
 
@@ -42,18 +45,75 @@ def clone(source: str, copy: str, relocation: Relocation, place: Place, skip: Ca
                     place(entry.path, new)
 
 
-def link_or(fallback: Place) -> Place:
-    """A hard link cannot cross file systems, nor be made to another user's file."""
+@contextmanager
+def renewing(copy: Path, earlier: Path) -> Iterator[Place]:
+    """Clear `copy`, and give a way to put files into it. What it held waits at `earlier`, to be used again."""
+    remove(earlier)
+    if copy.is_dir() and not copy.is_symlink():
+        with suppress(OSError):
+            copy.rename(earlier)
+    remove(copy)
+    has_earlier, inside = earlier.exists(), len(str(copy))
 
-    def place(source: str, copy: str) -> None:
-        try:
-            os.link(source, copy)
-        except FileExistsError:
-            raise
-        except OSError:
-            fallback(source, copy)
+    def place(source: str, new: str) -> None:
+        if not (has_earlier and _taken_over(f"{earlier}{new[inside:]}", source, new)):
+            _copy_file(source, new)
 
-    return place
+    yield place
+    remove(earlier)
+
+
+def _taken_over(old: str, source: str, new: str) -> bool:
+    """Some installers give every file one date, so the source must also be untouched since it was copied."""
+    try:
+        ours, theirs = os.lstat(old), os.lstat(source)
+        same = (ours.st_mode, ours.st_size, ours.st_mtime_ns) == (theirs.st_mode, theirs.st_size, theirs.st_mtime_ns)
+        if same and ours.st_nlink == 1 and theirs.st_ctime_ns < ours.st_ctime_ns:
+            os.link(old, new)
+            return True
+    except OSError:
+        pass
+    return False
+
+
+def _copy_file(source: str, new: str) -> None:
+    with open(source, "rb", buffering=0) as original, open(new, "xb") as copy:  # noqa: PTH123
+        info = os.fstat(original.fileno())
+        copied = 0
+        if hasattr(os, "copy_file_range"):
+            with suppress(OSError):  # Btrfs, XFS and ZFS share the blocks until either file is written.
+                copied = os.copy_file_range(original.fileno(), copy.fileno(), info.st_size)
+        if copied < info.st_size:
+            shutil.copyfileobj(original, copy)
+    os.chmod(new, stat.S_IMODE(info.st_mode))  # noqa: PTH101
+    os.utime(new, ns=(info.st_atime_ns, info.st_mtime_ns))
+
+
+def link_unwritable(place: Place) -> Place:
+    """A file that this user can never write, as in the system's Python, needs no copy."""
+
+    def link_or_place(source: str, new: str) -> None:
+        if os.access(source, os.W_OK) or os.lstat(source).st_uid == os.geteuid():
+            place(source, new)
+        else:
+            Path(new).symlink_to(source)
+
+    return link_or_place if hasattr(os, "geteuid") else place
+
+
+def files_state(folders: Iterable[Path]) -> str:
+    """Changes when any file at any depth is written, added or removed, caches apart."""
+    facts, pending = [], [str(folder) for folder in folders]
+    while pending:
+        with suppress(OSError), os.scandir(pending.pop()) as found:
+            for entry in found:
+                if entry.is_dir(follow_symlinks=False):
+                    if not is_cache(entry.name):
+                        pending.append(entry.path)
+                elif not is_cache(entry.name):
+                    info = entry.stat(follow_symlinks=False)
+                    facts.append(f"{entry.name} {info.st_mode} {info.st_size} {info.st_mtime_ns}")
+    return hashlib.sha256(os.fsencode("\0".join(facts))).hexdigest()
 
 
 def copy_relocated(source: str, copy: str, relocation: Relocation) -> None:
@@ -68,11 +128,10 @@ def copy_relocated(source: str, copy: str, relocation: Relocation) -> None:
     shutil.copystat(source, copy)
 
 
-def clone_packages(source: Path, copy: Path, relocation: Relocation) -> None:
-    """`node_modules` and its like. What tools generate there, and so may write again, is really copied."""
+def clone_packages(source: Path, copy: Path, relocation: Relocation, put: Place) -> None:
+    """`node_modules` and its like. What tools generate there may name the checkout's path."""
     source = source.resolve()
     relocation = relocation.plus({str(source): str(copy)})
-    link = link_or(shutil.copy2)
 
     def place(file: str, new: str) -> None:
         inside = file[len(str(source)) + 1 :]
@@ -81,8 +140,7 @@ def clone_packages(source: Path, copy: Path, relocation: Relocation) -> None:
         ):
             copy_relocated(file, new, relocation)
         else:
-            link(file, new)
+            put(file, new)
 
-    remove(copy)
     caches = {entry.path for entry in entries(source) if is_cache(entry.name)}
     clone(str(source), str(copy), relocation, place, caches.__contains__)

@@ -2,32 +2,12 @@
 
 import os
 import re
-import shutil
 import stat
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from doneness.errors import InputError
-
-
-def remove(path: Path) -> None:
-    """Whatever is there, without following links."""
-    if path.is_symlink() or not path.is_dir():
-        try:
-            path.unlink(missing_ok=True)
-        except NotADirectoryError:
-            pass
-        except PermissionError:
-            path.parent.chmod(0o755)
-            path.unlink(missing_ok=True)
-        return
-    shutil.rmtree(path, ignore_errors=True)
-    if path.exists():
-        path.parent.chmod(0o755)
-        path.chmod(0o755)
-        for child in path.iterdir():
-            remove(child)
-        path.rmdir()
+from doneness.files.removal import remove
 
 
 def through_link(root: Path, path: str) -> bool:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import msgspec
 
+from doneness.files.removal import remove
 from doneness.model.files import Overlay
-from doneness.repo.disk import entries, forget_bytecode, inside, make_room, remove, stamp, text_of, through_link, unkept
+from doneness.repo.disk import entries, forget_bytecode, inside, make_room, stamp, text_of, through_link, unkept
 from doneness.repo.git import GitError, finish_git, join_nul, split_nul
 from doneness.repo.kinds import is_own_cache
 from doneness.repo.notes import take_notes, write_notes

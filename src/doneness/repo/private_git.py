@@ -4,7 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from doneness.repo.disk import entries, remove, stamp, text_of
+from doneness.files.removal import remove
+from doneness.repo.disk import entries, stamp, text_of
 from doneness.repo.git import quoted
 from doneness.repo.repository import Repository
 

@@ -5,12 +5,13 @@ import re
 import shlex
 from pathlib import Path
 
-from doneness.repo.clone import clone, copy_relocated, link_or
-from doneness.repo.disk import entries, remove, text_of
+from doneness.repo.clone import Place, clone, copy_relocated, link_unwritable
+from doneness.repo.disk import entries, text_of
 from doneness.repo.environments import Environment
 from doneness.repo.installs import Install, is_path_file, project_installs, reaches_checkout
 from doneness.repo.relocation import Relocation
 
+_DATA_FOLDERS = ("share", "etc", "include", "man")
 _LONGEST_SHEBANG = 127
 _LARGEST_SCRIPT = 1 << 18
 # A script names its interpreter in its first line or, where the path does not fit there, in the second.
@@ -20,7 +21,7 @@ _LAUNCHER = re.compile(
 )
 
 
-def make_shadow(environment: Environment, shadow: Path, root: Path, relocation: Relocation) -> None:
+def make_shadow(environment: Environment, shadow: Path, root: Path, relocation: Relocation, place: Place) -> None:
     if (system := environment.inherited) and reaches_checkout(system, root, relocation):
         environment = environment.with_inherited()
     installs = list(project_installs(environment, root, relocation))
@@ -28,11 +29,14 @@ def make_shadow(environment: Environment, shadow: Path, root: Path, relocation: 
     if environment.is_virtual:
         moves |= dict.fromkeys((str(environment.prefix), str(environment.prefix.resolve())), str(shadow))
     relocation = relocation.plus(moves)
-    remove(shadow)
     (shadow / "bin").mkdir(parents=True)
+    place = link_unwritable(place)
+    for name in _DATA_FOLDERS if environment.is_virtual else ():
+        if (environment.prefix / name).is_dir():
+            clone(str(environment.prefix / name), str(shadow / name), relocation, place, lambda _: False)
     site = _lay_out(environment, shadow)
-    _fill_site(environment, site, installs, relocation)
-    _fill_bin(environment, shadow / "bin", relocation)
+    _fill_site(environment, site, installs, relocation, place)
+    _fill_bin(environment, shadow / "bin", relocation, place)
 
 
 def _lay_out(environment: Environment, shadow: Path) -> Path:
@@ -66,8 +70,9 @@ def _lay_out(environment: Environment, shadow: Path) -> Path:
     return site
 
 
-def _fill_site(environment: Environment, site: Path, installs: list[Install], relocation: Relocation) -> None:
-    link = link_or(os.symlink)
+def _fill_site(
+    environment: Environment, site: Path, installs: list[Install], relocation: Relocation, place: Place
+) -> None:
     homes: list[Path] = []
     for source in environment.sites:
         copied = {
@@ -82,7 +87,7 @@ def _fill_site(environment: Environment, site: Path, installs: list[Install], re
         # A rewritten finder must not be outranked by the bytecode of the original.
         stems = tuple(f"{Path(pointer).stem}." for pointer in pointers)
         skipped |= {entry.path for entry in entries(source / "__pycache__") if entry.name.startswith(stems)}
-        clone(str(source), str(site), relocation, link, skipped.__contains__)
+        clone(str(source), str(site), relocation, place, skipped.__contains__)
         for pointer in map(Path, pointers):
             if not (site / pointer.name).exists():
                 _copy_pointer(pointer, site / pointer.name, relocation)
@@ -107,7 +112,7 @@ def _copy_pointer(pointer: Path, copy: Path, relocation: Relocation) -> None:
     copy.write_bytes(os.fsencode(relocation.text("\n".join(real) + "\n")))
 
 
-def _fill_bin(environment: Environment, folder: Path, relocation: Relocation) -> None:
+def _fill_bin(environment: Environment, folder: Path, relocation: Relocation, place: Place) -> None:
     real_python = environment.python.resolve()
     sources = [environment.prefix / "bin"]
     if not environment.is_virtual:
@@ -125,7 +130,10 @@ def _fill_bin(environment: Environment, folder: Path, relocation: Relocation) ->
             copy.write_bytes(os.fsencode(start + relocation.text(text[launcher.end() :])))
             copy.chmod(0o755)
         elif environment.is_virtual and "\0" in text:
-            copy.symlink_to(Path(entry.path).resolve())
+            if entry.is_symlink() or entry.name.startswith(("python", "pypy")):
+                copy.symlink_to(Path(entry.path).resolve())
+            else:
+                place(entry.path, str(copy))
         elif environment.is_virtual:
             copy_relocated(entry.path, str(copy), relocation)
 

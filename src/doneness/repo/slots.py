@@ -8,7 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 
-from doneness.repo.disk import entries, remove, text_of
+from doneness.files.removal import remove
+from doneness.repo.disk import entries, text_of
 from doneness.repo.places import short_name
 
 MOST_SLOTS = 24
@@ -83,8 +84,8 @@ def _size(slot: Path) -> int:
         for entry in entries(pending.pop()):
             if entry.is_dir(follow_symlinks=False):
                 pending.append(entry.path)
-            elif (info := entry.stat(follow_symlinks=False)).st_nlink == 1:
-                size += info.st_size
+            else:
+                size += entry.stat(follow_symlinks=False).st_size
     note.parent.mkdir(exist_ok=True)
     note.write_text(str(size))
     return size

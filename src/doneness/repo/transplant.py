@@ -2,9 +2,9 @@
 
 from collections.abc import Container
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from doneness.files.scratch import scratch_folder
 from doneness.repo.git import GitError, join_nul, split_nul
 from doneness.repo.repository import Repository
 
@@ -35,13 +35,13 @@ def transplant(repo: Repository, onto: str, old: str, new: str, only: Container[
     if old == onto and only is None:
         return new
     apart = differences(repo, old, onto)
-    with TemporaryDirectory(dir=repo.state_dir) as scratch:
+    with scratch_folder(repo.state_dir) as scratch:
         entries = {
-            path: _combined(repo, Path(scratch), before, apart[path][1], after) if path in apart else after
+            path: _combined(repo, scratch, before, apart[path][1], after) if path in apart else after
             for path, (before, after) in differences(repo, old, new).items()
             if only is None or path in only
         }
-        env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(scratch / "index")}
         records = join_nul(f"{blob.mode} {blob.id}\t{path}" for path, blob in entries.items())
         repo.run("-c", "core.sparseCheckout=false", "read-tree", onto, env=env)
         repo.run("update-index", "-z", "--replace", "--index-info", env=env, stdin=records)

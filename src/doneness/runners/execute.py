@@ -1,12 +1,12 @@
 """Run a command, and learn what each test did without changing the command."""
 
-import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from doneness.files.scratch import scratch_folder
 from doneness.model.run import Run
 from doneness.runners.diagnosis import find_obstacle, says_nothing_ran
 from doneness.runners.events import Report, merge, read_reports
@@ -30,8 +30,8 @@ READ_LIMIT = 4 * 1024 * 1024
 def execute(launch: Launch) -> Run:
     launch = replace(launch, root=launch.root.resolve(), cwd=(launch.root / launch.cwd).resolve())
     if launch.observe:
-        with tempfile.TemporaryDirectory(prefix="doneness-run-", ignore_cleanup_errors=True) as folder:
-            run, finished = _observe(launch, Path(folder).resolve())
+        with scratch_folder() as folder:
+            run, finished = _observe(launch, folder)
     else:
         finished = _start(launch, dict(launch.env))
         run = Run(launch.command, finished.exit_code, finished.seconds)

@@ -6,7 +6,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
@@ -15,6 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from doneness.errors import InputError
+from doneness.files.scratch import scratch_folder
 from doneness.runners import relay
 from doneness.runners.services import address_of, connect
 
@@ -125,7 +125,7 @@ def _outermost(paths: Sequence[Path]) -> list[Path]:
 
 def _open_services(services: Sequence[str], stack: ExitStack) -> tuple[list[str], list[str]]:
     """Mounts, and the argv that listens inside the sandbox for each service on the network."""
-    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="doneness-", dir="/tmp")))
+    folder = stack.enter_context(scratch_folder(Path("/tmp")))
     mounts = ["--bind", str(folder), str(folder)]
     routes: list[tuple[str, str, str]] = []
     hosts = {"localhost": "127.0.0.1"}

@@ -16,11 +16,11 @@ from doneness.agents.hooking.entries import add_entries
 from doneness.agents.hooking.protocol import Client, Json
 from doneness.agents.hooking.table import CLIENTS, GIT
 from doneness.errors import InputError
+from doneness.files.atomic import replace_file
 from doneness.repo.git import split_nul
 from doneness.repo.repository import Repository, find_repository
 from doneness.session.settings_files import SettingsFile
 from doneness.session.state import fired_mark, hooks_folder
-from doneness.store.files import replace_file
 from doneness.verify.subject import require_repository
 
 Scope = Literal["project", "local", "user"]

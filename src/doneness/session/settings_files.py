@@ -13,8 +13,8 @@ from doneness.agents.hooking.entries import add_entries, misshapen, our_entries,
 from doneness.agents.hooking.protocol import Client, Json
 from doneness.config.decode import parse_json, read_bytes
 from doneness.errors import InputError
+from doneness.files.atomic import replace_file
 from doneness.session.state import short
-from doneness.store.files import replace_file
 
 _STRING_OR_COMMENT = rb'("(?:[^"\\\n]|\\.)*+"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)'
 

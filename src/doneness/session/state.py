@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
+from doneness.files.atomic import replace_file
 from doneness.repo.repository import Repository
-from doneness.store.files import replace_file
 
 
 class Worker(NamedTuple):

@@ -9,10 +9,10 @@ from typing import TypeVar
 import msgspec
 
 from doneness import __version__
+from doneness.files.atomic import replace_file
 from doneness.model.digest import digest
 from doneness.repo.carried import carried_fingerprint
 from doneness.repo.repository import Repository
-from doneness.store.files import replace_file
 
 T = TypeVar("T")
 

@@ -7,12 +7,12 @@ from collections import defaultdict
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from doneness.board.people import among
 from doneness.board.transfer.archive import Archive, Record
 from doneness.errors import InputError
+from doneness.files.scratch import scratch_folder
 from doneness.model.card import Agent, Attempt, Card, Event, Evidence, State
 from doneness.model.task import Check
 
@@ -33,11 +33,11 @@ def read_bevis(path: Path) -> Archive:
 
 def _tables(path: Path) -> dict[str, list[Row]]:
     """From a copy, since even reading a database in WAL mode writes beside it."""
-    with TemporaryDirectory(prefix="doneness-") as scratch:
+    with scratch_folder() as scratch:
         for suffix in ("", "-wal"):
             if (source := path.with_name(path.name + suffix)).exists():
                 shutil.copyfile(source, Path(scratch, f"copy{suffix}"))
-        with closing(sqlite3.connect(Path(scratch, "copy"))) as database:
+        with closing(sqlite3.connect(scratch / "copy")) as database:
             database.row_factory = sqlite3.Row
             database.text_factory = lambda data: data.decode(errors="replace")
             present = {"job"} | {row[0] for row in database.execute("SELECT name FROM sqlite_master")}

@@ -1,6 +1,6 @@
 import pytest
 
-from doneness.store.files import replace_file
+from doneness.files.atomic import replace_file
 
 
 def test_a_replaced_file_keeps_its_permissions_and_a_new_one_gets_those_given(tmp_path):

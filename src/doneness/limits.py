@@ -1,0 +1,1 @@
+"""How large and how deep anything may be. docs/limits.md says the same for users."""
