@@ -190,7 +190,7 @@ def test_a_key_is_found_by_name_path_or_variable_and_only_its_owner_can_read_it(
 
 
 def test_a_document_is_a_file_within_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "LARGEST_MB", 1)
+    monkeypatch.setattr(documents, "LARGEST_ATTESTATION", 1 << 20)
     (tmp_path / "full").write_bytes(bytes(2**20))
     (tmp_path / "over").write_bytes(bytes(2**20 + 1))
     assert len(documents.read_document(tmp_path / "full")) == 2**20

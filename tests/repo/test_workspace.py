@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from doneness import limits
 from doneness.errors import InputError
 from doneness.repo import slots
 from doneness.repo.repository import find_repository
@@ -275,14 +276,14 @@ def test_a_cache_that_cannot_be_written_falls_back_to_the_temporary_folder(proje
         assert ws.root.is_relative_to(tmp_path)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_SLOTS", 2), ("MOST_BYTES", 1500)])
+@pytest.mark.parametrize(("limit", "value"), [("MOST_WORKSPACES", 2), ("WORKSPACES_CAP", 150_000)])
 def test_the_least_recently_used_are_evicted_but_never_one_in_use(tmp_path, monkeypatch, limit, value):
-    monkeypatch.setattr(slots, limit, value)
-    with slots.claim_slot(tmp_path, tmp_path / "busy") as busy:
+    monkeypatch.setattr(limits, limit, value)
+    with slots.claim_slot(tmp_path, tmp_path / "busy") as (busy, _):
         used = []
         for number in range(3):
-            with slots.claim_slot(tmp_path, tmp_path / str(number)) as slot:
-                (slot / "file").write_bytes(b"x" * 1000)
+            with slots.claim_slot(tmp_path, tmp_path / str(number)) as (slot, _):
+                (slot / "file").write_bytes(b"x" * 100_000)
                 os.utime(slot, (number, number))
                 used.append(slot)
         assert (busy.exists(), used[0].exists(), used[2].exists()) == (True, False, True)

@@ -16,9 +16,9 @@ from doneness.agents.table import named_preset, preset_for
 from doneness.audit.bundle import ANSWER, BUNDLE, FORM, INSTRUCTIONS
 from doneness.audit.finalize import Submission, finalize
 from doneness.audit.prepare import Order, prepare
-from doneness.config.decode import MAX_BYTES
 from doneness.errors import InputError
 from doneness.files.scratch import scratch_folder
+from doneness.limits import LARGEST_SETTINGS
 from doneness.model.result import Result
 from doneness.runners.process import Finished, run_process
 from doneness.runners.sandbox import require_sandbox
@@ -105,7 +105,7 @@ def _run(preset: Preset, job: Assignment, timeout: float, transcript: Path) -> t
     argv = ["/bin/sh", "-c", _LOGGED, str(job.scratch), *launch.argv]
     done = run_process(argv, cwd=job.folder, env=env, timeout=timeout, stdin=launch.stdin.encode())
     with log.open("rb") as file:
-        output = file.read(MAX_BYTES).decode(errors="replace")
+        output = file.read(LARGEST_SETTINGS).decode(errors="replace")
     with transcript.open("wb") as kept:
         kept.write(f"--- prompt\n{job.prompt}".encode())
         for source in [log, *map(Path, sorted(glob(preset.trajectory(job, env, output))))]:  # noqa: PTH207

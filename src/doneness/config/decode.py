@@ -2,24 +2,24 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from doneness.errors import InputError
+from doneness.files.reading import read_file
+from doneness.limits import DEEPEST_SETTINGS
 
 T = TypeVar("T")
 
-MAX_BYTES = 20_000_000
+# tomllib's time grows with the square of a dotted key's length.
+_LONG_KEY = re.compile(rf"""(?m)(?:^[ \t\[]*+|[{{,])(?:[\w"' \t-]++\.){{{DEEPEST_SETTINGS}}}[\w"' \t.-]*+[=\]]""")
 
 
 def read_bytes(path: Path) -> bytes:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file; check the path.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB; split it.")
-    return path.read_bytes()
+    return read_file(path)
 
 
 def text_of(data: bytes, origin: str) -> str:
@@ -30,17 +30,39 @@ def text_of(data: bytes, origin: str) -> str:
 
 
 def parse_toml(data: bytes, origin: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text_of(data, origin))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{origin} is not valid TOML: {error}; correct it and try again.") from None
+    text = text_of(data, origin)
+    if _LONG_KEY.search(text):
+        raise _too_deep(origin)
+    return parse_with(tomllib.loads, text, origin, "TOML")
 
 
 def parse_json(data: bytes, origin: str) -> Any:
+    return parse_with(msgspec.json.decode, text_of(data, origin), origin, "JSON")
+
+
+def parse_with(parse: Callable[[str], T], text: str, origin: str, syntax: str) -> T:
     try:
-        return msgspec.json.decode(text_of(data, origin))
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{origin} is not valid JSON: {error}; correct it and try again.") from None
+        document = parse(text)
+    except RecursionError:
+        raise _too_deep(origin) from None
+    except (ValueError, msgspec.DecodeError) as error:
+        raise InputError(f"{origin} is not valid {syntax}: {error}; correct it and try again.") from None
+    if text.count("[") + text.count("{") > DEEPEST_SETTINGS and _is_too_deep(document):
+        raise _too_deep(origin)
+    return document
+
+
+def _is_too_deep(document: object) -> bool:
+    level: list[Any] = [[document]]
+    for _ in range(DEEPEST_SETTINGS + 1):
+        members = (each.values() if type(each) is dict else each for each in level)
+        if not (level := [item for items in members for item in items if type(item) in (dict, list)]):
+            return False
+    return True
+
+
+def _too_deep(origin: str) -> InputError:
+    return InputError(f"{origin} is nested more than {DEEPEST_SETTINGS} deep; check that it is the right file.")
 
 
 def convert(value: object, shape: type[T], origin: str, guide: str) -> T:

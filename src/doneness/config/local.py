@@ -22,7 +22,7 @@ def load_local(state_dir: Path) -> LocalSettings:
         return LocalSettings()
     try:
         return msgspec.json.decode(path.read_bytes(), type=LocalSettings)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise InputError(f"{path} is damaged; delete it and run `doneness init` again.") from None
 
 

@@ -7,7 +7,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from doneness.config.decode import parse_toml
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 
 MOST_DOLLARS = 1_000_000
 Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
@@ -55,10 +57,8 @@ def load_prices(path: Path | None = None) -> Prices:
         if not path.exists():
             return Prices()
     try:
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Prices)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8; save it as UTF-8.") from None
-    except msgspec.DecodeError as error:
+        return msgspec.convert(parse_toml(read_file(path), str(path)), Prices)
+    except msgspec.ValidationError as error:
         raise InputError(
             f"{path} is not a valid price file ({error}); write each model as [[models]] with a name, "
             "and input and output in dollars per million tokens."

@@ -10,8 +10,11 @@ from filelock import FileLock
 from doneness.errors import InputError
 from doneness.evals.docker import copy_from_image, image_facts
 from doneness.evals.trees import Trees
+from doneness.files.atomic import replace_file
 from doneness.files.removal import remove
 from doneness.files.scratch import scratch_folder
+from doneness.files.upkeep import DAY, once_a_day, trim
+from doneness.limits import EVAL_CACHE_CAP
 from doneness.model.digest import digest
 from doneness.model.evaluation import Changes, EvalTask
 from doneness.repo.git import run_git
@@ -47,8 +50,8 @@ def freeze(task: EvalTask, bundle: bytes = b"") -> Frozen:
             with scratch_folder(folder) as scratch:
                 tree = _check_out(task, bundle, scratch, folder / "seen")
             shutil.copytree(folder / "seen", folder / "testbed", symlinks=True)
-            (folder / "draft").write_text(tree)
-            (folder / "draft").rename(folder / "tree")
+            replace_file(folder / "tree", tree.encode())
+        os.utime(folder)
     return Frozen(folder / "seen", _repository(folder / "testbed"), (folder / "tree").read_text())
 
 
@@ -67,6 +70,7 @@ def bundle_from(root: Path, revision: str, target: Path | None = None) -> tuple[
         if not target.exists():
             scratch.run("bundle", "create", "draft", "HEAD", "main")
             (scratch.root / "draft").rename(target)
+        os.utime(target)
     return target, commit
 
 
@@ -124,4 +128,6 @@ def _repository(root: Path) -> Repository:
 def _cache(name: str) -> Path:
     folder = cache_dir() / "evals" / name
     folder.mkdir(parents=True, exist_ok=True)
+    if once_a_day(folder.parent / "trimmed"):
+        trim(folder.parent.glob("*/*"), EVAL_CACHE_CAP, spare=2 * DAY)  # A long run may still be using the rest.
     return folder

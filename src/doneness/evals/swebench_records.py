@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from doneness.config.decode import convert, parse_json
 from doneness.errors import InputError
+from doneness.files.reading import require_file
+from doneness.limits import LARGEST_DOCUMENT
 from doneness.model.evaluation import Budget, Changes, EvalTask
 
-LARGEST_FILE = 500_000_000
 _GUIDE = "docs/evals-tasks.md"
 
 
@@ -28,8 +29,7 @@ class _Record(Struct):
 
 def json_records(path: Path) -> list[Any]:
     """The items of a JSON list, or the lines of a JSON Lines file."""
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path} is larger than {LARGEST_FILE // 1_000_000} MB; split it.")
+    require_file(path, LARGEST_DOCUMENT)
     if path.suffix.lower() == ".jsonl":
         lines = enumerate(path.read_bytes().splitlines(), 1)
         return [parse_json(line, f"{path}, line {number},") for number, line in lines if line.strip()]

@@ -10,9 +10,8 @@ from msgspec.structs import replace
 
 from doneness.errors import InputError
 from doneness.evals.records import Records
+from doneness.limits import LARGEST_TRIALS_EXPORT
 from doneness.model.evaluation import Configuration, EvalTask, Trial
-
-LARGEST = 4 << 30
 
 
 class _Parcel(Struct):
@@ -31,8 +30,10 @@ def export_trials(records: Records, config: Configuration, trials: Sequence[Tria
 
 def import_trials(records: Records, path: Path) -> list[Trial]:
     """Any verdict in the file is dropped: this machine judges for itself."""
-    if path.stat().st_size > LARGEST:
-        raise InputError(f"{path} is larger than {LARGEST >> 30} GB; export fewer tasks at a time, with --only.")
+    if path.stat().st_size > LARGEST_TRIALS_EXPORT:
+        raise InputError(
+            f"{path} is larger than {LARGEST_TRIALS_EXPORT >> 30} GB; export fewer tasks at a time, with --only."
+        )
     try:
         parcel = msgspec.msgpack.decode(path.read_bytes(), type=_Parcel)
     except msgspec.DecodeError:

@@ -1,23 +1,17 @@
 """The JSON files that travel between machines: attestations and signed reviews."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import msgspec
 
-from doneness.errors import InputError
 from doneness.files.atomic import replace_file
-
-LARGEST_MB = 128
+from doneness.files.reading import read_file_or_pipe
+from doneness.limits import LARGEST_ATTESTATION
 
 
 def read_document(path: Path) -> bytes:
-    if not path.exists() or path.is_dir():
-        raise InputError(f"{path} is not a file; check the path.")
-    with path.open("rb") as file:
-        data = file.read(LARGEST_MB * 2**20 + 1)
-    if len(data) > LARGEST_MB * 2**20:
-        raise InputError(f"{path} is over {LARGEST_MB} MB, which no attestation or review is; check the path.")
-    return data.removeprefix(b"\xef\xbb\xbf")
+    return read_file_or_pipe(path, LARGEST_ATTESTATION).removeprefix(BOM_UTF8)
 
 
 def write_document(path: Path, document: object) -> None:

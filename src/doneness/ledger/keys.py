@@ -2,10 +2,12 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.model.attestation import Envelope, Signature
 
 if TYPE_CHECKING:
@@ -45,8 +47,13 @@ def create_key(name: str) -> SigningKey:
 
     path, private = key_path(name), Ed25519PrivateKey.generate()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    except BaseException:
+        path.unlink()  # An empty key would hold the name for good.
+        raise
     return SigningKey(private, path)
 
 
@@ -61,7 +68,7 @@ def load_key(name_or_path: str | None = None) -> SigningKey:
         path = Path(name_or_path) if is_path else key_path(name_or_path)
     if not path.is_file():
         raise InputError(f"there is no key {path}; make one with: doneness attest key NAME")
-    return SigningKey(_parse(path.read_bytes(), str(path)), path)
+    return SigningKey(_parse(read_file(path).removeprefix(BOM_UTF8), str(path)), path)
 
 
 def signers(envelope: Envelope) -> list[str]:

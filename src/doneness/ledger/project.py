@@ -13,7 +13,7 @@ def project_name(state_dir: Path) -> str:
     if not config.is_file():
         return str(state_dir)
     section = config.read_text("utf-8", "replace").partition('[remote "origin"]')[2].partition("\n[")[0]
-    url = re.search(r"url\s*=\s*(.+)", section)
+    url = re.search(r"(?i)\burl\s*=\s*(.+)", section)
     place = url[1].strip().strip('"') if url else str(state_dir.parent)
     place = place.rpartition("://")[2].rpartition("@")[2].replace(":", "/")
     return place.rstrip("/").removesuffix(".git").rstrip("/")

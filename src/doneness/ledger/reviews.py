@@ -32,7 +32,7 @@ def open_review(envelope: Envelope) -> Approval | Waiver | None:
     """What the envelope holds, if it is a review. This says nothing of its signature."""
     try:
         review: Approval | Waiver = msgspec.json.decode(envelope.payload, type=Approval | Waiver)
-    except (msgspec.DecodeError, UnicodeError):
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
     is_local = isinstance(review, Approval) and review.local
     return review if envelope.payload_type == PAYLOAD_TYPE and not is_local else None
@@ -77,7 +77,7 @@ def export_review(entry: Entry, path: Path) -> None:
 def import_review(ledger: Ledger, path: Path) -> Entry:
     try:
         envelope = msgspec.json.decode(read_document(path), type=Envelope)
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{path} is not a signed approval or waiver ({error}); export it again.") from error
     return store_review(ledger, envelope)
 

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from doneness.errors import InputError
 from doneness.ledger.chain import Ledger, timestamp
+from doneness.ledger.verdicts import PART_KINDS
 from doneness.model.digest import digest
 from doneness.model.entry import Entry, Head
 
@@ -107,6 +108,15 @@ def collect_garbage(ledger: Ledger, before: datetime, *, dry_run: bool = False) 
         ledger.append("gc", "", "", collection)
     ledger.database.compact()
     return collection
+
+
+def texts_since(ledger: Ledger, verdicts_since: datetime | None) -> Iterator[str]:
+    """Whatever may name a snapshot. Verdicts from before that time are left out, and no other kind of entry is."""
+    oldest = timestamp(verdicts_since) if verdicts_since else ""
+    for page in ledger.pages():
+        for entry in page:
+            if entry.kind not in PART_KINDS and (entry.kind != "verdict" or entry.at >= oldest):
+                yield f"{entry.snapshot} {entry.body}"
 
 
 def count_entries(ledger: Ledger, *, all_projects: bool = False) -> Stats:

@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from doneness.errors import InputError
+from doneness.files.reading import read_file
+from doneness.limits import LARGEST_DOCUMENT
 from doneness.model.spend import Origin
 from doneness.model.trace import Event, HumanTime, ModelCall, Session, ToolUse
 from doneness.traces import values
@@ -35,7 +37,7 @@ def is_export(path: Path) -> bool:
 
 def read_export(path: Path) -> Export:
     try:
-        export = msgspec.json.decode(path.read_text("utf-8-sig"), type=Export)
+        export = msgspec.json.decode(read_file(path, LARGEST_DOCUMENT).decode("utf-8-sig"), type=Export)
         for record in export.sessions:
             values.amount(record.origin.judged.minutes)
             for event in record.session.events:

@@ -39,6 +39,8 @@ def _requested(repo: Repository, rev: str) -> Base:
     fork = repo.ask("merge-base", named, "HEAD")
     if fork and fork != named and _is_branch(repo, rev):
         return _at(repo, fork, f"merge base with {rev}", guessed=False)
+    if not fork and repo.shallow and _is_branch(repo, rev):
+        return _at(repo, named, f"the tip of {rev}, since this shallow clone lacks the merge base", guessed=False)
     return _at(repo, named, f"{rev}, as requested", guessed=False)
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from doneness.errors import InputError
+from doneness.limits import MOST_CARRIED_FILES
 from doneness.model.globs import matcher
 from doneness.repo.disk import entries, stamp, walk
 from doneness.repo.environments import active_environments, environment_at
@@ -14,7 +15,6 @@ from doneness.repo.kinds import Kind, is_cache, is_secret, kind_of
 from doneness.repo.repository import Repository
 from doneness.repo.surroundings import inherited_packages
 
-_MOST_FILES = 50_000
 _BYTES_TO_READ = 4_000_000
 _FILES_TO_READ = 400
 
@@ -43,8 +43,8 @@ def carried_paths(repo: Repository, carry: tuple[str, ...]) -> dict[str, Kind]:
         if kind in (Kind.ENVIRONMENT, Kind.PACKAGES, Kind.CARGO_TARGET):
             carried[path] = kind
             continue
-        files = list(islice(walk(repo.root, path, is_cache), _MOST_FILES + 1)) if kind else []
-        if kind and len(files) <= _MOST_FILES:
+        files = list(islice(walk(repo.root, path, is_cache), MOST_CARRIED_FILES + 1)) if kind else []
+        if kind and len(files) <= MOST_CARRIED_FILES:
             carried |= dict.fromkeys(files, kind)
         elif carry:
             carried |= {
@@ -61,9 +61,9 @@ def _listed(repo: Repository, path: str, carry: tuple[str, ...]) -> list[str]:
     if not any(_may_match_under(pattern, path) for pattern in carry):
         return []
     under = walk(repo.root, path, lambda name: name in ("__pycache__", ".git"))
-    files = list(islice((file for file in under if matches(file)), _MOST_FILES + 1))
-    if len(files) > _MOST_FILES:
-        raise InputError(f"`carry` takes over {_MOST_FILES:,} files from {path}; list only what the tests need.")
+    files = list(islice((file for file in under if matches(file)), MOST_CARRIED_FILES + 1))
+    if len(files) > MOST_CARRIED_FILES:
+        raise InputError(f"`carry` takes over {MOST_CARRIED_FILES:,} files from {path}; list only what the tests need.")
     return files
 
 

@@ -58,7 +58,7 @@ def event_start(head_parents: list[str]) -> Start | None:
 def _github(path: str, head_parents: list[str]) -> Start | None:
     try:
         event = msgspec.json.decode(Path(path).read_text("utf-8-sig"), type=_Event)
-    except (OSError, ValueError, msgspec.MsgspecError) as error:
+    except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"The event in GITHUB_EVENT_PATH cannot be read ({error}); give --base instead.") from None
     if (request := event.pull_request) and request.base.sha:
         reason = f"the pull request's base, {request.base.ref or request.base.sha[:12]}"

@@ -28,6 +28,7 @@ _ENVIRONMENT = {
     "LC_ALL": "C",
 }
 _SETTINGS = (
+    "apply.ignoreWhitespace=no",
     "color.ui=false",
     "core.checkStat=default",
     "core.fsmonitor=false",
@@ -38,10 +39,12 @@ _SETTINGS = (
     "core.splitIndex=false",
     "core.trustctime=true",
     "core.untrackedCache=false",
+    "diff.suppressBlankEmpty=false",
     "gc.auto=0",
     "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
     "maintenance.auto=false",
+    "rerere.enabled=false",
     "submodule.recurse=false",
 )
 
@@ -62,12 +65,15 @@ def _without_git_variables(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if not name.startswith("GIT_") or name.startswith(_KEPT)}
 
 
-def start_git(args: Sequence[str], cwd: Path, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+def start_git(
+    args: Sequence[str], cwd: Path, env: Mapping[str, str] | None = None, holding: Sequence[int] = ()
+) -> "subprocess.Popen[bytes]":
+    """`holding` are locks that must last as long as git does."""
     argv = ["git", "--no-pager", *(part for setting in _SETTINGS for part in ("-c", setting)), *args]
     environment = {**_without_git_variables(os.environ), **_ENVIRONMENT, **(env or {})}
     pipe = subprocess.PIPE
     try:
-        return subprocess.Popen(argv, cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
+        return subprocess.Popen(argv, cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, pass_fds=holding)
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         if not os.access(cwd, os.X_OK) or not cwd.is_dir():
             raise InputError(f"{cwd} is not a folder that can be entered; check the path.") from None

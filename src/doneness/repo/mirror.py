@@ -8,8 +8,9 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from subprocess import Popen
 
 import msgspec
 
@@ -23,6 +24,7 @@ from doneness.repo.places import short_name
 from doneness.repo.private_git import set_up_git
 from doneness.repo.relocation import Relocation
 from doneness.repo.repository import Repository
+from doneness.repo.slots import Slot
 from doneness.repo.trees import LFS_HEADER, Entry, parse_raw_diff
 
 _SETTINGS = (
@@ -49,10 +51,10 @@ class _Record(msgspec.Struct):
 
 
 class Mirror:
-    def __init__(self, repo: Repository, root: Path, notes: Path, relocation: Relocation, head: str | None) -> None:
+    def __init__(self, repo: Repository, root: Path, slot: Slot, relocation: Relocation, head: str | None) -> None:
         self.repo, self.root, self.head = repo, root, head
-        self._notes, self._relocation = notes, relocation
-        self._index = notes / f"{short_name(root)}.index"
+        self._slot, self._relocation = slot, relocation
+        self._index = slot.notes / f"{short_name(root)}.index"
         self._record_file = self._index.with_suffix(".record")
         self._record = _Record()
         self._inner: dict[str, Mirror] = {}
@@ -100,7 +102,10 @@ class Mirror:
         return self._index.exists() and (self.root / ".git").is_dir() and not self.root.is_symlink()
 
     def _git(self, *args: str, stdin: bytes = b"") -> bytes:
-        return self.repo.run(*_OPTIONS, "-C", str(self.root), *args, env=self._env, stdin=stdin)
+        return finish_git(self._start(args), stdin)
+
+    def _start(self, args: Sequence[str]) -> "Popen[bytes]":
+        return self.repo.start(*_OPTIONS, "-C", str(self.root), *args, env=self._env, holding=[self._slot.lock])
 
     def _fill(self, tree: str) -> None:
         for stale in (self._index, self._index.with_suffix(".index.lock"), self.root / ".git"):
@@ -131,7 +136,7 @@ class Mirror:
             ("diff-files", *raw, "--ignore-submodules=all"),
             _UNTRACKED,
         )
-        asked = [self.repo.start(*_OPTIONS, "-C", str(self.root), *args, env=self._env) for args in questions]
+        asked = [self._start(args) for args in questions]
         with asked[1], asked[2]:
             to_tree, touched, others = (finish_git(process) for process in asked)
 
@@ -235,7 +240,7 @@ class Mirror:
                 continue
             if through_link(self.root, path):
                 make_room(self.root, path)
-            inner = known.get(path) or Mirror(repo, self.root / path, self._notes, self._relocation, commit)
+            inner = known.get(path) or Mirror(repo, self.root / path, self._slot, self._relocation, commit)
             self._inner[path], inner.head, prefix = inner, commit, f"{path}/"
             inner.sync(
                 commit,

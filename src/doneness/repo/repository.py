@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from doneness.errors import InputError
+from doneness.files.atomic import replace_file
 from doneness.repo.git import GitError, finish_git, quoted, run_git, start_git, subcommand
 from doneness.repo.status import ARGUMENTS, Status
 
@@ -76,10 +77,12 @@ class Repository:
         theirs = quoted(self.common_dir / "objects")
         return {"GIT_OBJECT_DIRECTORY": str(self.store), "GIT_ALTERNATE_OBJECT_DIRECTORIES": theirs}
 
-    def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+    def start(
+        self, *args: str, env: Mapping[str, str] | None = None, holding: Sequence[int] = ()
+    ) -> "subprocess.Popen[bytes]":
         located = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root)} if self.plain else {}
         stores = self.seeing_snapshots() if env is None and subcommand(args) in _READERS else {}
-        return start_git(args, self.root, {**located, **stores, **(env or {})})
+        return start_git(args, self.root, {**located, **stores, **(env or {})}, holding)
 
     def run(
         self, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"", ok: Sequence[int] = (0,)
@@ -169,6 +172,8 @@ def find_repository(start: Path) -> Repository | None:
         raise
     except ValueError:
         raise InputError(f"The path {str(start)!r} has a line break in it; rename that folder.") from None
+    if hash_name not in _EMPTY_TREES:
+        raise InputError("This git is too old; install version 2.31 or later.")
     return Repository(Path(root), Path(git_dir), (folder / common_dir).resolve(), hash_name)
 
 
@@ -184,9 +189,11 @@ def plain_folder(root: Path) -> Repository:
     exclude.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(git_dir / "init.lock"):
         if not exclude.exists():
+            for stale in git_dir.glob("[cH]*.lock"):  # Of `config` and `HEAD`, if an earlier start was killed.
+                stale.unlink()
             location = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)}
             run_git(("init", "-q", "--template=", "--object-format=sha1"), root, location)
-            exclude.write_text("\n".join(_NOT_WORK) + "\n")
+            replace_file(exclude, "".join(f"{pattern}\n" for pattern in _NOT_WORK).encode())
     return Repository(root, git_dir, git_dir, plain=True)
 
 

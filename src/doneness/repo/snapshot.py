@@ -8,10 +8,14 @@ import hashlib
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from doneness import limits
 from doneness.errors import InputError
+from doneness.files.atomic import replace_file
 from doneness.repo.git import join_nul, split_nul
 from doneness.repo.repository import Repository
 from doneness.repo.status import Status
@@ -34,9 +38,8 @@ def take_snapshot(repo: Repository, leave_out: Sequence[str] = ()) -> str:
         return tree
     tree = edits.write_tree()
     if edits.key() == key:
-        scratch = _scratch_file(repo)
-        scratch.write_text(f"{key} {tree} {int(_is_stored(repo, tree))}")
-        scratch.replace(memo)
+        with suppress(OSError):
+            replace_file(memo, f"{key} {tree} {int(_is_stored(repo, tree))}".encode())
     return tree
 
 
@@ -79,6 +82,7 @@ class _Edits:
         base = self.status.head or repo.empty_tree
         if not (self.status.changes or self.entries or self.files):
             return repo.tree_of(base)
+        _require_within_limits(repo.root, self.files)
         index = _scratch_file(repo)
         env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(index)}
         try:
@@ -95,9 +99,29 @@ class _Edits:
         return tree
 
 
+def _require_within_limits(root: Path, paths: Sequence[str]) -> None:
+    """Each of these is about to be stored, and copied to a workspace."""
+    if len(paths) > limits.MOST_CHANGED_FILES:
+        amount, weights = f"{limits.MOST_CHANGED_FILES:,} files", dict.fromkeys(paths, 1)
+    else:
+        amount, weights = limits.size_in_words(limits.LARGEST_UNCOMMITTED), {}
+        for path in paths:
+            with suppress(OSError):
+                weights[path] = os.lstat(f"{root}/{path}").st_size
+        if sum(weights.values()) <= limits.LARGEST_UNCOMMITTED:
+            return
+    by_top: Counter[str] = Counter()
+    for path, weight in weights.items():
+        by_top[path.partition("/")[0]] += weight
+    most = by_top.most_common(1)[0][0]
+    raise InputError(f"Over {amount} are uncommitted, mostly {most}; commit that, or name it in .gitignore.")
+
+
 def _add_files(repo: Repository, paths: Sequence[str], env: Mapping[str, str]) -> None:
     adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-    repo.run("-c", "core.looseCompression=1", *adding, env=env, stdin=join_nul(paths))
+    repo.run(
+        "-c", "core.looseCompression=1", "-c", "core.bigFileThreshold=512m", *adding, env=env, stdin=join_nul(paths)
+    )
 
 
 def _identity(path: Path, *, read: bool) -> bytes:

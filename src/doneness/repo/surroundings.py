@@ -27,9 +27,10 @@ def spellings(repo: Repository) -> list[str]:
 
 def other_worktrees(repo: Repository) -> list[str]:
     """An environment that worktrees share has the project installed from just one of them."""
-    noted = [text_of(f"{entry.path}/gitdir").removesuffix("\n") for entry in entries(repo.common_dir / "worktrees")]
-    markers = [repo.common_dir, *map(Path, noted)]
-    return [str(marker.parent) for marker in markers if marker.name == ".git" and marker.is_absolute()]
+    folders = [Path(entry.path) for entry in entries(repo.common_dir / "worktrees")]
+    # Under `worktree.useRelativePaths`, the path is from that folder.
+    noted = (os.path.normpath(folder / text_of(folder / "gitdir").removesuffix("\n")) for folder in folders)
+    return [str(marker.parent) for marker in (repo.common_dir, *map(Path, noted)) if marker.name == ".git"]
 
 
 def inherited_packages(root: Path) -> Path | None:

@@ -2,30 +2,11 @@
 
 from collections.abc import Container
 from pathlib import Path
-from typing import NamedTuple
 
 from doneness.files.scratch import scratch_folder
-from doneness.repo.git import GitError, join_nul, split_nul
+from doneness.repo.git import GitError, join_nul
 from doneness.repo.repository import Repository
-
-
-class _Blob(NamedTuple):
-    mode: str
-    id: str
-
-    @property
-    def is_file(self) -> bool:
-        return self.mode.startswith("100")
-
-    @property
-    def absent(self) -> bool:
-        return self.mode == "000000"
-
-
-def differences(repo: Repository, old: str, new: str) -> dict[str, tuple[_Blob, _Blob]]:
-    records = split_nul(repo.run("diff-tree", "-r", "-z", "--no-renames", old, new))
-    rows = zip((record[1:].split() for record in records[::2]), records[1::2], strict=True)
-    return {path: (_Blob(row[0], row[2]), _Blob(row[1], row[3])) for row, path in rows}
+from doneness.repo.trees import Entry, changed_entries
 
 
 def transplant(repo: Repository, onto: str, old: str, new: str, only: Container[str] | None = None) -> str:
@@ -34,11 +15,11 @@ def transplant(repo: Repository, onto: str, old: str, new: str, only: Container[
         return onto
     if old == onto and only is None:
         return new
-    apart = differences(repo, old, onto)
+    apart = changed_entries(repo, old, onto)
     with scratch_folder(repo.state_dir) as scratch:
         entries = {
             path: _combined(repo, scratch, before, apart[path][1], after) if path in apart else after
-            for path, (before, after) in differences(repo, old, new).items()
+            for path, (before, after) in changed_entries(repo, old, new).items()
             if only is None or path in only
         }
         env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(scratch / "index")}
@@ -48,8 +29,8 @@ def transplant(repo: Repository, onto: str, old: str, new: str, only: Container[
         return repo.run("write-tree", "--missing-ok", env=env).decode().strip()
 
 
-def _combined(repo: Repository, scratch: Path, ancestor: _Blob, ours: _Blob, theirs: _Blob) -> _Blob:
-    if ours.absent:
+def _combined(repo: Repository, scratch: Path, ancestor: Entry, ours: Entry, theirs: Entry) -> Entry:
+    if not ours.exists:
         return ours
     if not (ancestor.is_file and ours.is_file and theirs.is_file):
         return theirs
@@ -61,4 +42,4 @@ def _combined(repo: Repository, scratch: Path, ancestor: _Blob, ours: _Blob, the
     except GitError:
         return theirs  # Not text.
     written = repo.run("hash-object", "-w", "--stdin", env=repo.writing_snapshots(), stdin=merged)
-    return _Blob(theirs.mode, written.decode().strip())
+    return Entry(theirs.mode, written.decode().strip())

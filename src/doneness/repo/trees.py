@@ -3,17 +3,18 @@
 import os
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from doneness import limits
+from doneness.errors import InputError
 from doneness.model.files import FileChange
 from doneness.repo.git import split_nul
 from doneness.repo.repository import Repository
 
 LFS_HEADER = b"version https://git-lfs.github.com/spec/"
-_LARGEST_TEXT = 2_000_000
 _BINARY_PROBE = 8000
 _PATHS_PER_CALL = 400
 
@@ -25,6 +26,10 @@ class Entry(NamedTuple):
     @property
     def exists(self) -> bool:
         return self.mode != "000000"
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
 
     @property
     def is_submodule(self) -> bool:
@@ -46,15 +51,15 @@ def changed_entries(repo: Repository, old_tree: str, new_tree: str) -> dict[str,
 class _Objects:
     """One `git cat-file`, started on first use."""
 
-    def __init__(self, repo: Repository, option: str) -> None:
-        self._repo, self._option = repo, option
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
         self._process: subprocess.Popen[bytes] | None = None
         self._turn = threading.Lock()
 
-    def get(self, name: str) -> tuple[int, bytes] | None:
-        """A blob's size and, under --batch, its contents."""
+    def get(self, name: str) -> bytes | None:
+        """None unless it is a blob."""
         with self._turn:
-            process = self._process = self._process or self._repo.start("cat-file", self._option)
+            process = self._process = self._process or self._repo.start("cat-file", "--batch")
             assert process.stdin
             assert process.stdout
             process.stdin.write(os.fsencode(name) + b"\n")
@@ -66,8 +71,8 @@ class _Objects:
             _, kind, size = (b"", b"", b"", *header.split())[-3:]
             if not size.isdigit():
                 return None
-            contents = process.stdout.read(int(size) + 1)[:-1] if self._option == "--batch" else b""
-            return (int(size), contents) if kind == b"blob" else None
+            contents = process.stdout.read(int(size) + 1)[:-1]
+            return contents if kind == b"blob" else None
 
     def close(self) -> None:
         process, self._process = self._process, None
@@ -81,7 +86,7 @@ class TreeFiles:
 
     def __init__(self, repo: Repository, tree: str) -> None:
         self.repo, self.tree = repo, tree
-        self._objects = _Objects(repo, "--batch")
+        self._objects = _Objects(repo)
 
     @cached_property
     def _paths(self) -> list[str]:
@@ -99,8 +104,7 @@ class TreeFiles:
         # The batch protocol is one name a line.
         if "\n" in path or "\r" in path:
             name = self.repo.ask("rev-parse", "-q", "--verify", name) or "missing:"
-        found = self._objects.get(name)
-        return found[1] if found else None
+        return self._objects.get(name)
 
     def containing(self, words: Sequence[str], among: Sequence[str]) -> list[str]:
         patterns = "".join(f"{word}\n" for word in words if word and "\n" not in word)
@@ -133,26 +137,38 @@ def _covering(paths: Sequence[str]) -> list[str]:
 
 def diff(repo: Repository, old_tree: str, new_tree: str) -> list[FileChange]:
     """A change of mode alone has equal sides."""
-    with closing(_Objects(repo, "--batch-check")) as sizes, closing(_Objects(repo, "--batch")) as blobs:
+    changed = changed_entries(repo, old_tree, new_tree)
+    readable = _small_blobs(repo, changed)
+    with closing(_Objects(repo)) as blobs:
 
         def text(path: str, entry: Entry) -> bytes | None:
             """None if it is opaque."""
-            if not entry.mode.startswith("100"):
+            if not (entry.is_file and entry.id in readable):
                 return None if entry.exists else b""
-            measured = sizes.get(entry.id)
-            if measured and measured[0] > _LARGEST_TEXT:
-                return None
-            found = blobs.get(entry.id)
-            if found is None:
+            contents = blobs.get(entry.id)
+            if contents is None:
                 raise repo.lacking(path)
-            contents = found[1]
             return None if b"\0" in contents[:_BINARY_PROBE] or contents.startswith(LFS_HEADER) else contents
 
         changes = []
-        for path, (old, new) in changed_entries(repo, old_tree, new_tree).items():
+        for path, (old, new) in changed.items():
             before, after = text(path, old), text(path, new)
             opaque = before is None or after is None
             if opaque:
                 before = after = b""
             changes.append(FileChange(path, before if old.exists else None, after if new.exists else None, opaque))
         return changes
+
+
+def _small_blobs(repo: Repository, changed: Mapping[str, tuple[Entry, Entry]]) -> set[str]:
+    """Those that may be text. One that is missing is among them, so that reading it names its path."""
+    fix = "check the base, or ignore what is generated"
+    if len(changed) > limits.MOST_CHANGED_FILES:
+        raise InputError(f"The change has {len(changed):,} files, over the {limits.MOST_CHANGED_FILES:,} read; {fix}.")
+    ids = [entry.id for sides in changed.values() for entry in sides if entry.is_file]
+    asking = "".join(f"{name}\n" for name in ids).encode()
+    answers = repo.run("cat-file", "--batch-check=%(objectsize)", stdin=asking, ok=(0, 128)) if ids else b""
+    sizes = [int(answer) if answer.isdigit() else 0 for answer in answers.splitlines()]
+    if sum(size for size in sizes if size <= limits.LARGEST_TEXT) > limits.LARGEST_DIFF:
+        raise InputError(f"The changed files hold over {limits.size_in_words(limits.LARGEST_DIFF)} of text; {fix}.")
+    return set(ids) - {name for name, size in zip(ids, sizes, strict=False) if size > limits.LARGEST_TEXT}

@@ -12,23 +12,23 @@ from doneness.repo.kinds import Kind
 from doneness.repo.mirror import Mirror
 from doneness.repo.places import cache_dir, temporary_dir
 from doneness.repo.repository import Repository
-from doneness.repo.slots import claim_slot
+from doneness.repo.slots import Slot, claim_slot
 from doneness.repo.trees import changed_entries
 from doneness.repo.variables import Redirection
 
 
 class Workspace:
-    def __init__(self, repo: Repository, slot: Path, carry: tuple[str, ...], head: str | None) -> None:
+    def __init__(self, repo: Repository, slot: Slot, carry: tuple[str, ...], head: str | None) -> None:
         # Some tests depend on the name of the checkout's folder.
-        self.root = slot / "files" / (repo.root.name or "project")
-        self._repo, self._slot = repo, slot
+        self.root = slot.folder / "files" / (repo.root.name or "project")
+        self._repo, self._slot = repo, slot.folder
         self._carried = carried_paths(repo, carry)
         self._set_up: set[str] = set()
         self.has_secrets = Kind.SECRET in self._carried.values()
-        self._carrier = Carrier(repo, self.root, slot / "notes")
-        self._mirror = Mirror(repo, self.root, slot / "notes", self._carrier.relocation, head)
+        self._carrier = Carrier(repo, self.root, slot.notes)
+        self._mirror = Mirror(repo, self.root, slot, self._carrier.relocation, head)
         environments = [repo.root / path for path, kind in self._carried.items() if kind is Kind.ENVIRONMENT]
-        self._redirection = Redirection(self._carrier, slot, environments)
+        self._redirection = Redirection(self._carrier, slot.folder, environments)
 
     def sync(
         self,

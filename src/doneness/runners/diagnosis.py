@@ -1,11 +1,15 @@
 """What a command's output says about why it proves nothing."""
 
 import re
+import shutil
+import tempfile
+from contextlib import suppress
 
 from doneness.model.run import Obstacle, Run
 from doneness.runners.launch import Launch
 from doneness.runners.process import NOT_EXECUTABLE, NOT_FOUND
 
+_NO_ROOM, _LITTLE_ROOM = 64 * 1024, 256 << 20
 _THINGS = r"(?:tests?|test cases?|specs?|examples?|scenarios?|assertions?|checks?|files?|items?)"
 _DONE = r"(?:ran|run|found|collected|executed|checked|scanned|matched|passed|passing)"
 _COUNTS = re.compile(
@@ -71,11 +75,24 @@ def find_obstacle(run: Run, output: str, launch: Launch) -> tuple[Obstacle | Non
         return "timeout", f"It was stopped after {launch.timeout:g} s; raise `timeout` if it needs longer."
     if run.green:
         return None, ""
+    if full := _full_disk(output, launch):
+        return "not_started", f"The disk that holds {full} is full; free some space."
     if detail := _why_not_started(run, output):
         return "not_started", detail + "."
     if line := _refused_connection(run, output):
         return "service", f"A service is not reachable ({line[:200]}); start it, or give the suite a `setup` command."
     return None, ""
+
+
+def _full_disk(output: str, launch: Launch) -> str:
+    """Tests also raise this error on purpose, so the disk is asked. Their files may be gone by now."""
+    blamed = any(words in output.lower() for words in ("no space left on device", "disk is full", "enospc"))
+    for folder in (str(launch.root), tempfile.gettempdir()):
+        with suppress(OSError):
+            usage = shutil.disk_usage(folder)
+            if usage.total and usage.free < (_LITTLE_ROOM if blamed else _NO_ROOM):
+                return folder
+    return ""
 
 
 def _why_not_started(run: Run, output: str) -> str:

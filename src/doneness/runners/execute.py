@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from doneness.files.scratch import scratch_folder
+from doneness.limits import OUTPUT_SEARCHED
 from doneness.model.run import Run
 from doneness.runners.diagnosis import find_obstacle, says_nothing_ran
 from doneness.runners.events import Report, merge, read_reports
@@ -22,9 +23,6 @@ from doneness.runners.table import RUNNERS, runners_named
 from doneness.runners.tap import read_tap
 
 __all__ = ["Launch", "execute"]
-
-READ_LIMIT = 4 * 1024 * 1024
-"""How much output is searched for results; less of it is kept."""
 
 
 def execute(launch: Launch) -> Run:
@@ -54,7 +52,12 @@ def _start(launch: Launch, env: dict[str, str], *shared: Path) -> Finished:
             )
             argv = stack.enter_context(sandboxed(sandbox, argv, cwd=launch.cwd, env=env))
         return run_process(
-            argv, cwd=launch.cwd, env=env, timeout=launch.timeout, keep_children=launch.keep_children, limit=READ_LIMIT
+            argv,
+            cwd=launch.cwd,
+            env=env,
+            timeout=launch.timeout,
+            keep_children=launch.keep_children,
+            limit=OUTPUT_SEARCHED,
         )
 
 

@@ -17,8 +17,8 @@ from typing import IO
 from msgspec import Struct
 
 from doneness.errors import InputError
+from doneness.limits import OUTPUT_KEPT
 
-OUTPUT_LIMIT = 64 * 1024
 CHUNK = 64 * 1024
 GRACE_SECONDS = 1.0
 NOT_EXECUTABLE, NOT_FOUND = 126, 127
@@ -63,7 +63,7 @@ class HeadAndTail:
         return (self._head + gap + self._tail).decode(errors="replace")
 
 
-def clip(text: str, limit: int = OUTPUT_LIMIT) -> str:
+def clip(text: str, limit: int = OUTPUT_KEPT) -> str:
     kept = HeadAndTail(limit)
     kept.add(text.encode(errors="replace"))
     return kept.text()
@@ -86,7 +86,7 @@ def run_process(
     timeout: float | None = None,
     stdin: bytes = b"",
     keep_children: bool = False,
-    limit: int = OUTPUT_LIMIT,
+    limit: int = OUTPUT_KEPT,
 ) -> Finished:
     """Run a shell command or an argv, with both streams merged.
 

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from doneness.files.reading import require_file
+from doneness.limits import LARGEST_REPORT
 from doneness.runners.events import Report
 from doneness.runners.launch import Launch
 from doneness.runners.scripts import read_text
@@ -47,6 +49,7 @@ class ReportFiles:
         return [report for report in written if report and not (heard and _repeats(report, names))]
 
     def _read(self, file: Path) -> Report | None:
+        require_file(file, LARGEST_REPORT)
         if file.suffix.lower() != ".xml" and not read_text(file).lstrip().startswith("<"):
             return read_tap(file.read_text(encoding="utf-8-sig", errors="replace"))
         from doneness.runners.junit import read_junit

@@ -8,12 +8,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from doneness.limits import LARGEST_REQUEST, size_in_words
 from doneness.server.tokens import Identity
 from doneness.store.database import StoreError
 
 Identify = Callable[[str], Identity | None]
 
-LARGEST_BODY = 4 * 2**20
 _PUBLIC = ("/login", "/healthz")
 _FOR_PROGRAMS = ("/api/", "/mcp", "/openapi.json")
 _HEADERS = {
@@ -78,8 +78,8 @@ def _malformed(request: Request) -> Response | None:
         return _error(403, "the request comes from another site's page; send it from the dashboard or a program.")
     if "transfer-encoding" in headers:
         return _error(411, "the body's length is not given; send a Content-Length header.")
-    if int(headers.get("content-length", 0)) > LARGEST_BODY:
-        return _error(413, f"the body is over {LARGEST_BODY // 2**20} MB; send less.")
+    if int(headers.get("content-length", 0)) > LARGEST_REQUEST:
+        return _error(413, f"the body is over {size_in_words(LARGEST_REQUEST)}; send less.")
     return None
 
 

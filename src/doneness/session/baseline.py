@@ -38,12 +38,13 @@ def absorb_arrivals(repo: Repository, worker: Worker, snapshot: str) -> Worker:
     if head == worker.head or head is None:
         return worker
     from doneness.repo.lineage import without_new_work
-    from doneness.repo.transplant import differences, transplant
+    from doneness.repo.transplant import transplant
+    from doneness.repo.trees import changed_entries
 
     foundation, ground = without_new_work(repo, head, worker.tips, worker.since)
     if ground == worker.ground or _rewound(repo, worker, foundation):
         return worker._replace(head=head)
-    base = transplant(repo, worker.base, worker.ground, ground, only=differences(repo, worker.base, snapshot))
+    base = transplant(repo, worker.base, worker.ground, ground, only=changed_entries(repo, worker.base, snapshot))
     return worker._replace(base=base, head=head, ground=ground)
 
 

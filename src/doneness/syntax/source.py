@@ -8,13 +8,13 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from doneness.limits import LARGEST_PARSED
 from doneness.syntax import lines
 from doneness.syntax.languages.base import Language, UnitKind
 from doneness.syntax.languages.table import language_of
 from doneness.syntax.shapes import shape
 from doneness.syntax.tree import COMMENTS, part, text
 
-LARGEST_PARSED = 1_500_000
 _DEEPEST_CONTAINER = 40
 
 Key = tuple[str, str, str]

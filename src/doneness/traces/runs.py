@@ -13,11 +13,12 @@ import msgspec
 from msgspec.structs import replace
 
 from doneness.errors import InputError
+from doneness.files.reading import read_file
+from doneness.limits import LARGEST_RUNS_FILE
 from doneness.model.recorded import RecordedRun, RunsFile, Statement
 from doneness.traces.runs_text import split_records
 from doneness.traces.values import Record, seconds
 
-LARGEST_FILE = 200 * 2**20
 SHAPES = "a runs file, a JSON list, JSON Lines, JSON objects in a row, a key-value or shell-style log, spans or events"
 
 # Keys are compared without case or separators.
@@ -57,11 +58,7 @@ def written(time: float | None) -> str | None:
 
 
 def read_text(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file; check the path.")
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path} is larger than {LARGEST_FILE >> 20} MB; split it.")
-    data = path.read_bytes()
+    data = read_file(path, LARGEST_RUNS_FILE)
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InputError(f"{path} is saved as UTF-16; save it as UTF-8.")
     return data.decode("utf-8-sig", errors="replace")

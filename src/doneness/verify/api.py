@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from doneness.config.local import in_ci
+from doneness.files.upkeep import once_a_day
 from doneness.judge.reviews import apply_reviews
 from doneness.ledger.chain import Ledger, open_ledger
 from doneness.ledger.reviews import standing_reviews
@@ -47,7 +48,12 @@ def verify(
     if not request.record:
         return result
     with open_ledger(subject.repo.state_dir) as ledger:
-        return settle(ledger, result, settings, subject, request)
+        result = settle(ledger, result, settings, subject, request)
+        if once_a_day(subject.repo.state_dir / "trimmed"):
+            from doneness.verify.upkeep import trim_snapshots
+
+            trim_snapshots(subject.repo, ledger)
+        return result
 
 
 def _with_testimony(

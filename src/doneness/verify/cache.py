@@ -8,15 +8,14 @@ from typing import TypeVar
 
 import msgspec
 
-from doneness import __version__
+from doneness import __version__, limits
 from doneness.files.atomic import replace_file
+from doneness.files.upkeep import trim
 from doneness.model.digest import digest
 from doneness.repo.carried import carried_fingerprint
 from doneness.repo.repository import Repository
 
 T = TypeVar("T")
-
-MAX_BYTES = 200_000_000
 
 # These differ between terminals and agent sessions, and no test's outcome should.
 _VOLATILE = (
@@ -58,7 +57,7 @@ class Cache:
 
     def get(self, key: str, shape: type[T]) -> T | None:
         if self._enabled:
-            with suppress(OSError, msgspec.DecodeError):
+            with suppress(OSError, UnicodeError, msgspec.DecodeError):
                 return msgspec.msgpack.decode((self._folder / key).read_bytes(), type=shape)
         return None
 
@@ -67,14 +66,4 @@ class Cache:
             replace_file(self._folder / key, msgspec.msgpack.encode(value))
 
     def trim(self) -> None:
-        with suppress(OSError):
-            entries = sorted(((entry.stat(), entry.path) for entry in os.scandir(self._folder)), key=_newest_first)
-            total = 0
-            for status, path in entries:
-                total += status.st_blksize + status.st_size
-                if total > MAX_BYTES:
-                    Path(path).unlink()
-
-
-def _newest_first(entry: tuple[os.stat_result, str]) -> float:
-    return -entry[0].st_mtime
+        trim(self._folder.glob("*"), limits.RUN_CACHE_CAP)

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
-from platformdirs import user_cache_path
 
 from doneness.judge.secrets import mask
 from doneness.model.digest import digest
@@ -20,6 +19,7 @@ from doneness.model.run import Obstacle, Run, Selection
 from doneness.model.settings import Suite
 from doneness.model.task import Check
 from doneness.model.words import Control
+from doneness.repo.places import cache_dir
 from doneness.repo.workspace import Workspace, open_workspace
 from doneness.runners.execute import Launch, execute
 from doneness.runners.sandbox import Sandbox
@@ -175,7 +175,7 @@ class Bench:
         # Suites use fixed ports and databases without saying so, so one repository's runs take turns by default.
         paths = [] if self.suite.parallel else [self.lab.subject.repo.state_dir / "suites.lock"]
         services = sorted(service.replace("localhost:", "127.0.0.1:") for service in set(self.suite.services))
-        paths += [user_cache_path("doneness") / "locks" / f"{digest(service)[:16]}.lock" for service in services]
+        paths += [cache_dir() / "locks" / f"{digest(service)[:16]}.lock" for service in services]
         return [FileLock(path) for path in paths]
 
     def _tear_down(self) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from doneness.errors import InputError
+from doneness.limits import LARGEST_DOCUMENT
 from doneness.model.trace import Command
 from doneness.traces import values
 from doneness.traces.reader import SHELL_TOOLS, Reader, failure_kind
 from doneness.traces.values import Record, dig, exit_code, seconds, shell_line, stored_cost, text_of, word
 
 HEADERS = ("header.json", "_journal/start.json")  # an unfinished log has only the second
-LARGEST_MEMBER = 512 * 2**20
 SCORES: dict[object, bool] = {"C": True, "I": False, 1: True, 0: False}
 
 
@@ -105,6 +105,6 @@ def archive_records(path: Path) -> Iterator[Record | None]:
         header = [name for name in HEADERS if name in names][:1]
         for name in header and header + [name for name in names if name.startswith("samples/")]:
             try:
-                yield values.parse(archive.read(name)) if archive.getinfo(name).file_size < LARGEST_MEMBER else None
+                yield values.parse(archive.read(name)) if archive.getinfo(name).file_size < LARGEST_DOCUMENT else None
             except (ValueError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, ZstdError):
                 yield None
