@@ -10,7 +10,7 @@ from doneness.audit.fakes import FAKES, faked
 from doneness.audit.planting import challenge_verifier
 from doneness.audit.probes import PROBES
 from doneness.audit.selftest import FAIL, PASS, REFUSED, CannotTryError, Controls, Seen, run_controls
-from doneness.cli.audit_controls import shipped_controls
+from doneness.challenges.shipped import shipped_controls
 from doneness.judge.rules import RULES
 from doneness.model.challenge import tally
 from doneness.traces.read import FORMATS

@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 from textwrap import dedent
 
+import click
 import pytest
 
 from doneness import __version__
@@ -96,7 +97,7 @@ def test_an_agent_is_started_only_when_asked_for(shop):
 
 def test_the_manual_has_the_host_table_as_generated():
     assert all(set(host.capabilities) == set(CAPABILITIES) for host in shipped_hosts())
-    assert render(shipped_hosts()) in (ROOT / "docs/hooks.md").read_text()
+    assert click.unstyle(render(shipped_hosts())) in (ROOT / "docs/hooks.md").read_text()
 
 
 def test_the_users_hosts_join_the_table_and_what_they_leave_out_is_unknown(project):
@@ -104,7 +105,7 @@ def test_the_users_hosts_join_the_table_and_what_they_leave_out_is_unknown(proje
     own = 'host = "ide"\ntitle = "An | IDE"\ncapabilities.blocks_stop = true\n'
     project.write({".doneness/hosts/cron.json": json.dumps(mergen), ".doneness/hosts/ide.toml": own})
     table = re.sub(" +", " ", project.doneness("doctor", "--hosts").stdout)
-    assert "| Cron | no | no | no | no | yes | unknown | unknown |" in table
+    assert "Cron no no no no yes unknown unknown" in table
     assert "| An \\| IDE | yes | unknown |" in table
     project.replace(".doneness/hosts/ide.toml", "blocks_stop", "block_stop")
     with pytest.raises(InputError, match="no capability 'block_stop'"):

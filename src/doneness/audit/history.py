@@ -50,7 +50,7 @@ def verify_history(folder: Path, number: int, start: str, command: str | None, p
     commits = [commit for commit in recent_commits(require_repository(folder), number, start) if commit.parent]
     for position, commit in enumerate(reversed(commits), 1):
         request = Request(folder=folder, base=commit.parent, snapshot=commit.id, command=command, record=False)
-        prefix = f"{position}/{len(commits)} {commit.id[:8]}"
+        prefix = f"{position}/{len(commits)} {commit.id[:12]}"
         yield _judged(commit, verify(request, lambda doing, prefix=prefix: progress(f"{prefix} {doing}")))  # type: ignore[misc]
 
 

@@ -14,7 +14,7 @@ from doneness.ledger.chain import Ledger, open_ledger
 from doneness.ledger.verdicts import load_result
 from doneness.model.entry import Draft
 from doneness.model.golden import Miss
-from doneness.repo.repository import Repository, find_repository, plain_folder
+from doneness.repo.repository import project_at
 
 
 class MissStats(Struct, frozen=True):
@@ -24,10 +24,6 @@ class MissStats(Struct, frozen=True):
     by_caught_by: dict[str, int]
     replayable: int
     without_follow_up: int
-
-
-def project_at(folder: Path) -> Repository:
-    return find_repository(folder) or plain_folder(folder)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from msgspec import Struct
 from doneness.audit.bundle import ARTIFACTS, BUNDLE, require_cold, write_papers, write_priming
 from doneness.audit.freezing import expand, freeze, store_bulk
 from doneness.audit.links import Links
-from doneness.audit.misses import project_at, recorded_misses
+from doneness.audit.misses import recorded_misses
 from doneness.audit.probes import before_and_after, gathered, in_force, own_checks, readable
 from doneness.config.audit_tasks import load_audit_task
 from doneness.errors import InputError
@@ -19,7 +19,7 @@ from doneness.ledger.chain import open_ledger
 from doneness.ledger.documents import write_document
 from doneness.model.audit import AuditTask, Bundle, Context, Expected, Prepared, Probed
 from doneness.model.digest import digest
-from doneness.repo.repository import find_repository
+from doneness.repo.repository import find_repository, project_at
 from doneness.verify.request import Progress, Request
 from doneness.verify.subject import locate
 

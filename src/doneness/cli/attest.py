@@ -7,15 +7,18 @@ import click
 import msgspec
 
 from doneness.cli.attest_gate import TermOptions, file_argument, lint, publish, supervise, term_options
-from doneness.cli.output import json_option, print_json
+from doneness.cli.options import base_option
+from doneness.cli.output import answer, json_option, print_json, print_styled, say
+from doneness.cli.values import NAME_OR_PATH
 from doneness.gate.checking import check_attestation
 from doneness.gate.signing import sign_attestation
 from doneness.gate.terms import Terms
 from doneness.ledger.keys import KEY_VARIABLE, create_key, key_path, load_key
-from doneness.repo.repository import find_repository, plain_folder
+from doneness.model.words import short_id
+from doneness.repo.repository import project_at
 from doneness.report.wording import one_line
 
-_pin_option = click.option("--pin", is_flag=True, help="It must be judged by the base's own suites, or by these:")
+_pin_option = click.option("--pin", is_flag=True, help="It must be judged by the base's own suites and policy.")
 
 _MEANINGS = {
     "intact": "unaltered, about the files as they are now, and signed by {signer}",
@@ -37,7 +40,7 @@ def command() -> None:
 
 @command.command()
 @file_argument
-@click.option("--base", metavar="REV", help="The branch whose keys are trusted.  [default: origin's default branch]")
+@base_option(help="The branch whose keys are trusted. By default that of origin/HEAD.")
 @click.option("--require-signed", is_flag=True, help="Fail unless a trusted runner signed it.")
 @click.option("--require-pass", is_flag=True, help="Fail unless its verdict is a pass.")
 @_pin_option
@@ -53,7 +56,7 @@ def check(
     **terms: Unpack[TermOptions],
 ) -> int:
     """Exit 0 if FILE is intact and about the files as they are now."""
-    repo = find_repository(Path.cwd()) or plain_folder(Path.cwd())
+    repo = project_at(Path.cwd())
     standing = check_attestation(
         repo, file, base=base, require_signed=require_signed, require_pass=require_pass, terms=_pinned(pin, base, terms)
     )
@@ -61,19 +64,25 @@ def check(
         print_json(standing)
     else:
         status = click.style(standing.status, fg="green" if standing.ok else "red", bold=True)
-        click.echo(f"{status}: {one_line(_MEANINGS[standing.status].format(signer=standing.signer))}")
+        print_styled(f"{status}: {one_line(_MEANINGS[standing.status].format(signer=standing.signer))}")
         if standing.verdict:
             click.echo(f"  its verdict is {standing.verdict}")
         for reason in standing.reasons:
-            click.echo(f"  {one_line(reason)}")
+            say(f"  {reason}")
     return 0 if standing.ok else 1
 
 
 @command.command()
 @file_argument
-@click.option("--key", "key_name", metavar="NAME|PATH", help=f"[default: ${KEY_VARIABLE}, or the only key]")
+@click.option(
+    "--key",
+    "key_name",
+    metavar="NAME|FILE",
+    type=NAME_OR_PATH,
+    help=f"The key to sign with. By default {KEY_VARIABLE}, or the only key.",
+)
 @click.option("--separate-job", is_flag=True, help="Vouch that none of the project's code has run in this job.")
-@click.option("--base", metavar="REV", help="Refuse unless it was judged against this branch.")
+@base_option(help="Refuse unless it was judged against this branch.")
 @_pin_option
 @term_options
 @json_option
@@ -87,14 +96,14 @@ def sign(
     **terms: Unpack[TermOptions],
 ) -> None:
     """Replace FILE with a signed DSSE envelope."""
-    repo = find_repository(Path.cwd()) or plain_folder(Path.cwd())
+    repo = project_at(Path.cwd())
     signer = load_key(key_name)
     pinned = _pinned(pin, base, terms)
     result = sign_attestation(repo, file, signer, separate_job=separate_job, base=base, terms=pinned).result
-    if as_json:
-        print_json({"file": str(file), "key": signer.public, "verdict": result.verdict, "snapshot": result.snapshot})
-    else:
-        click.echo(one_line(f"Signed {file}, whose verdict is {result.verdict}, with the key {signer.public[:12]}."))
+    signed = {"file": str(file), "key": signer.public, "verdict": result.verdict, "snapshot": result.snapshot}
+    answer(
+        as_json, signed, f"Signed {file}, whose verdict is {result.verdict}, with the key {short_id(signer.public)}."
+    )
 
 
 @command.command()

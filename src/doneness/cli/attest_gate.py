@@ -1,24 +1,21 @@
 """`doneness attest lint`, `supervise` and `publish`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 import click
 
-from doneness.cli.output import json_option, live_progress, print_json
+from doneness.cli.options import base_option, cmd_option, kind_option, out_option, sandbox_option, task_option, together
+from doneness.cli.output import answer, json_option, live_progress, print_json
+from doneness.cli.values import PATH
 from doneness.cli.verify import show_result
 from doneness.cli.verify_ci import exit_code, fail_on_option, report_option, require_report_files, write_reports
 from doneness.gate.terms import Terms
 from doneness.model.words import EXIT_CODES, Kind
-from doneness.repo.repository import find_repository, plain_folder
-from doneness.report.wording import one_line
+from doneness.repo.repository import project_at
 from doneness.verify.subject import REPORT, require_repository
 
-_PATH = click.Path(path_type=Path)
-
-file_argument = click.argument("file", type=_PATH)
-_base_option = click.option("--base", metavar="REV", help="Where the work began. By default it is worked out.")
+file_argument = click.argument("file", type=PATH)
 
 
 class TermOptions(TypedDict):
@@ -27,19 +24,16 @@ class TermOptions(TypedDict):
     task_file: Path | None
 
 
-def term_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option("--kind", type=click.Choice(["fix", "refactor"], case_sensitive=False), help="What it must be."),
-        click.option("--cmd", metavar="CMD", help="The test command that the work must be judged by."),
-        click.option("--task", "task_file", metavar="FILE", type=_PATH, help="The task that it must be judged by."),
-    ):
-        function = option(function)
-    return function
+term_options = together(
+    task_option(help="The task that it must be judged by."),
+    cmd_option(help="The test command that it must be judged by."),
+    kind_option(),
+)
 
 
 @click.command()
 @file_argument
-@_base_option
+@base_option()
 @term_options
 @json_option
 def lint(file: Path, base: str | None, as_json: bool, **terms: Unpack[TermOptions]) -> int:
@@ -49,23 +43,19 @@ def lint(file: Path, base: str | None, as_json: bool, **terms: Unpack[TermOption
     """
     from doneness.gate import supervision
 
-    outcome = supervision.lint(find_repository(Path.cwd()) or plain_folder(Path.cwd()), file, Terms(base, **terms))
-    if as_json:
-        print_json(outcome)
-    else:
-        clean = "clean: nothing is wrong with it; `doneness attest supervise` reproduces it"
-        click.echo(clean if outcome.ok else "unsound: do not rely on it as it is")
-        for finding in outcome.findings:
-            click.echo(one_line(f"  {finding.rule}  {finding.message}"))
+    outcome = supervision.lint(project_at(Path.cwd()), file, Terms(base, **terms))
+    clean = "clean: nothing is wrong with it; `doneness attest supervise` reproduces it"
+    faults = (f"  {finding.rule}  {finding.message}" for finding in outcome.findings)
+    answer(as_json, outcome, clean if outcome.ok else "unsound: do not rely on it as it is", *faults)
     return next((EXIT_CODES[finding.effect] for finding in outcome.findings if finding.effect != "advisory"), 0)
 
 
 @click.command()
 @file_argument
-@_base_option
+@base_option()
 @term_options
 @click.option("--no-exec", is_flag=True, help="Do not reproduce it, and so never pass it.")
-@click.option("--sandbox", is_flag=True, help="Run the checks under bubblewrap.")
+@sandbox_option()
 @report_option
 @json_option
 def supervise(
@@ -84,7 +74,7 @@ def supervise(
     from doneness.gate import supervision
 
     require_report_files(report)
-    repo = find_repository(Path.cwd()) or plain_folder(Path.cwd())
+    repo = project_at(Path.cwd())
     with live_progress() as progress:
         result = supervision.supervise(
             repo, file, Terms(base, **terms), execute=not no_exec, sandbox=sandbox, progress=progress
@@ -94,8 +84,14 @@ def supervise(
 
 
 @click.command()
-@click.option("--workflow", metavar="FILE", default="verify.yml", show_default=True, help="The one that runs verify.")
-@click.option("--out", metavar="DIR", type=_PATH, required=True, help="Write attestation.json and report.md here.")
+@click.option(
+    "--workflow",
+    metavar="NAME",
+    default="verify.yml",
+    show_default=True,
+    help="The file of the workflow that runs verify.",
+)
+@out_option(metavar="DIR", required=True, help="Write attestation.json and report.md here.")
 @term_options
 @fail_on_option
 @report_option

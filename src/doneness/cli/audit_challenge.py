@@ -1,33 +1,29 @@
 """`doneness audit challenge` and `selftest`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
-from doneness.audit.checkers import SLOT, challenge_command, challenge_snapshot, challenge_task
-from doneness.audit.misses import ledger_at, project_at, recorded_misses
-from doneness.cli.audit_review import PATH, SECONDS
+from doneness.audit.checkers import SLOT, challenge_command, challenge_task
+from doneness.cli.options import all_option, cmd_option, task_option, timeout_option
 from doneness.cli.output import json_option, live_progress, print_json, print_styled
+from doneness.cli.values import PATH
 from doneness.errors import InputError
-from doneness.ledger.verdicts import load_result
-from doneness.model.challenge import Trial, tally, trial
-from doneness.model.result import Result
+from doneness.model.challenge import Trial, tally
 from doneness.model.words import EXIT_CODES
 from doneness.report.audits import challenge_text
-from doneness.verify.request import Progress
 
 
 @click.command("challenge")
-@click.option("--cmd", metavar="CMD", help="A checker, with {} for its input; or the test command.")
+@cmd_option(help="A checker, with {} for its input; or the test command.")
 @click.option("--input", "reads", metavar="PATH", type=PATH, help="The file that the checker reads, instead of {}.")
 @click.option("--good", metavar="FILE", type=PATH, multiple=True, help="Input that must pass.")
 @click.option("--bad", metavar="FILE", type=PATH, multiple=True, help="Input that must fail.")
 @click.option("--broken", metavar="FILE", type=PATH, multiple=True, help="Besides missing, empty and undecodable.")
-@click.option("--task", "task_file", metavar="FILE", type=PATH, help="Challenge this task's command checks.")
+@task_option(help="Challenge this task's command checks.")
 @click.option("--misses", is_flag=True, help="Replay each recorded miss, through the verifier or through --cmd.")
-@click.option("--timeout", type=SECONDS, default=600, show_default=True, help="Seconds for each run of a checker.")
+@timeout_option(default="10m", help="For each run of a checker.")
 @json_option
 def command(
     cmd: str | None,
@@ -59,7 +55,9 @@ def command(
         elif task_file:
             trials = challenge_task(task_file, timeout, progress)
         elif misses:
-            trials = _replayed_misses(cmd, timeout, progress)
+            from doneness.challenges.misses import challenge_misses
+
+            trials = challenge_misses(cmd, timeout, progress)
         else:
             from doneness.audit.planting import challenge_verifier
 
@@ -68,44 +66,14 @@ def command(
     return _show(done, as_json, everything=True)
 
 
-def _replayed_misses(command: str | None, timeout: float, progress: Progress) -> Iterator[Trial]:
-    with ledger_at(Path()) as ledger:
-        misses = [(miss, miss.verdict and load_result(ledger, miss.verdict)) for miss in recorded_misses(ledger)]
-    if not misses:
-        raise InputError("no miss is recorded; add one with: doneness audit miss add --verdict ID")
-    for miss, old in misses:
-        given = f"{miss.id} ({miss.category})"
-        try:
-            if not old:
-                raise InputError("it names no verification")
-            if command:
-                yield challenge_snapshot(command, given, old.snapshot, timeout, progress)
-            else:
-                yield _replayed(given, old, progress)
-        except InputError as error:
-            yield Trial(command or "verifier", "negative", given, "skipped", str(error))
-
-
-def _replayed(given: str, old: Result, progress: Progress) -> Trial:
-    """Today's local settings apply, so that a rule which was tightened since can show that it would have helped."""
-    from doneness.gate.replay import replay
-
-    again = replay(project_at(Path()), replace(old, local_settings=True), today=False, sandbox=False, progress=progress)
-    detail = f"was {again.verdict_old}, and is now {again.verdict_new}"
-    if any(change.name.startswith("could-not-run") for change in again.diverged):
-        return Trial("verifier", "negative", given, "skipped", "its checks cannot be run here")
-    caught = again.verdict_new == "fail" or again.verdict_new not in ("pass", again.verdict_old)
-    return trial("verifier", "negative", given, held=caught, detail=detail)
-
-
 @click.command("selftest")
 @click.option("--only", metavar="TEXT", default="", help="Only the checkers whose name holds this, such as rule:.")
-@click.option("--all", "everything", is_flag=True, help="Also list the controls that held.")
+@all_option(help="Also list the controls that held.")
 @json_option
 def selftest_command(only: str, everything: bool, as_json: bool) -> int:
     """Challenge every rule, probe, scorer and importer that doneness ships."""
     from doneness.audit.selftest import run_controls
-    from doneness.cli.audit_controls import shipped_controls
+    from doneness.challenges.shipped import shipped_controls
 
     chosen = [controls for controls in shipped_controls() if only in controls.name]
     if not chosen:

@@ -7,8 +7,8 @@ import click
 
 from doneness.audit.misses import add_misses, ledger_at, miss_stats, next_id, recorded_misses
 from doneness.board.people import current_actor
-from doneness.cli.audit_review import PATH
 from doneness.cli.output import json_option, print_json, print_styled
+from doneness.cli.values import PATH, choice
 from doneness.config.audit_reviews import load_misses
 from doneness.config.problems import read_object, refuse
 from doneness.errors import InputError
@@ -27,7 +27,7 @@ def command() -> None:
 @click.option("--category", metavar="WORD", help="The kind of miss, such as skipped-test.")
 @click.option("--detector", metavar="TEXT", help="The check that would catch it next time.")
 @click.option("--caught-by", metavar="NAME", help="Who or what found it.")
-@click.option("--severity", type=click.Choice(get_args(Level), case_sensitive=False))
+@click.option("--severity", type=choice(get_args(Level)), help="How much it mattered.")
 @click.option("--follow-up", metavar="TEXT", help="What was or will be done about it.")
 @click.option("--verdict", metavar="ID", help="The verification that let it through, which makes it a challenge.")
 @click.option("--id", metavar="ID", help="By default it is numbered.")

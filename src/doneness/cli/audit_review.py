@@ -1,47 +1,38 @@
 """`doneness audit prepare`, `finalize` and `run`. Each option also has Validity Audit's name for it."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 
 from doneness.audit.bundle import BUNDLE
 from doneness.audit.prepare import Order, prepare
+from doneness.cli.options import all_option, base_option, max_usd_option, model_option, timeout_option, together
 from doneness.cli.output import json_option, live_progress, print_json, print_styled
+from doneness.cli.values import PATH, choice
 from doneness.model.audit import Context, Expected, ReviewerKind
 from doneness.model.digest import digest
 from doneness.model.result import Result
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-PATH = click.Path(path_type=Path)
-SECONDS = click.FloatRange(0, 86_400, min_open=True)
 
 _folder = click.option(
     "--dir", "--run-dir", "folder", metavar="DIR", type=PATH, required=True, help="The audit's folder."
 )
 _workspace = click.option("--workspace", metavar="DIR", type=PATH, help="Where the artifacts' paths start.")
 _reproduce = click.option("--reproduce", is_flag=True, help="Run the review's commands in the sandbox.")
-_everything = click.option("--all", "everything", is_flag=True, help="Show every finding and check in full.")
-_ORDER = (
+_order_options = together(
     click.option("--task", "--contract", "task_file", metavar="FILE", type=PATH, required=True, help="What to audit."),
     _folder,
     _workspace,
-    click.option("--base", metavar="REV", help="Where the work began, for the task's own checks."),
-    click.option("--review-context", "context", type=click.Choice(get_args(Context)), help="Cold, unless primed."),
+    base_option(help="Where the work began, for the task's own checks."),
+    click.option("--review-context", "context", type=choice(get_args(Context)), help="Cold, unless primed."),
     click.option("--prime", "priming", metavar="FILE", type=PATH, multiple=True, help="Show the reviewer this too."),
     click.option("--with-misses", is_flag=True, help="Show the reviewer the recorded misses too."),
-    click.option("--reviewer-kind", "kind", type=click.Choice(get_args(ReviewerKind)), help="The review must say so."),
-    click.option("--reviewer-label", "label", metavar="NAME", help="The review must say so."),
-    click.option("--operator-id", "operator", metavar="NAME", help="The review must say so."),
+    click.option(
+        "--reviewer-kind", "kind", type=choice(get_args(ReviewerKind)), help="The kind that the review must state."
+    ),
+    click.option("--reviewer-label", "label", metavar="NAME", help="The reviewer that the review must name."),
+    click.option("--operator-id", "operator", metavar="NAME", help="The operator that the review must name."),
 )
-
-
-def _order_options(function: F) -> F:
-    for option in reversed(_ORDER):
-        function = option(function)
-    return function
 
 
 def _order(kind: ReviewerKind | None, label: str | None, operator: str | None, **options: Any) -> Order:
@@ -83,8 +74,8 @@ def prepare_command(as_json: bool, **options: Any) -> None:
 @click.option("--transcript", metavar="FILE", type=PATH, required=True, help="The reviewer's raw output, to keep.")
 @_workspace
 @_reproduce
-@click.option("--timeout", "reproduction_seconds", type=SECONDS, default=60, help="Seconds for each such command.")
-@_everything
+@timeout_option("reproduction_seconds", default="1m", help="For each command that is reproduced.")
+@all_option()
 @json_option
 def finalize_command(as_json: bool, everything: bool, **options: Any) -> int:
     """Judge a review of a prepared audit, and write attestation.json and report.md in its folder.
@@ -102,11 +93,11 @@ def finalize_command(as_json: bool, everything: bool, **options: Any) -> int:
 @click.command("run")
 @click.option("--reviewer", metavar="CMD", required=True, help="An agent's name, such as claude, or a shell command.")
 @_order_options
-@click.option("--model", default="", metavar="NAME", help="The reviewer's model.")
-@click.option("--max-usd", type=click.FloatRange(0, min_open=True), help="The most that the reviewer may spend.")
-@click.option("--timeout", type=SECONDS, default=1800, show_default=True, help="Seconds for the reviewer.")
+@model_option(help="The reviewer's model.")
+@max_usd_option(help="The most that the reviewer may spend.")
+@timeout_option(default="30m", help="The reviewer's time.")
 @_reproduce
-@_everything
+@all_option()
 @json_option
 def run_command(
     reviewer: str,
@@ -133,9 +124,8 @@ def run_command(
 
 def _show(result: Result, folder: Path, as_json: bool, everything: bool) -> int:
     from doneness.cli.verify import show_result
-    from doneness.report import markdown
-    from doneness.verify.subject import REPORT
+    from doneness.report.files import write_summary
 
     if result.id:
-        (folder / REPORT).write_text(markdown.render(result), encoding="utf-8")
+        write_summary(result, folder)
     return show_result(result, as_json=as_json, everything=everything)

@@ -6,8 +6,9 @@ import click
 import msgspec
 
 from doneness.audit.scoring import export_golden, run_golden, score_and_record
-from doneness.cli.audit_review import PATH
-from doneness.cli.output import json_option, print_json, print_styled
+from doneness.cli.options import renamed_option
+from doneness.cli.output import answer, json_option, print_json, print_styled
+from doneness.cli.values import PATH
 from doneness.errors import InputError
 from doneness.report.audits import score_text
 
@@ -15,7 +16,7 @@ _EXIT_CODES = {"pass": 0, "fail": 1, "needs_adjudication": 3}
 
 
 @click.command("score")
-@click.option("--key", metavar="FILE", type=PATH, help="A frozen answer key.")
+@renamed_option("--answer-key", "key", formerly="--key", metavar="FILE", type=PATH, help="A frozen answer key.")
 @click.option("--review", "--reviewer-output", metavar="FILE", type=PATH, help="The review to score.")
 @click.option("--same", metavar="ID=KEY_ID", multiple=True, help="Take a finding of the review as one of the key.")
 @click.option("--golden", is_flag=True, help="Audit and score the shipped case, by default with its recorded review.")
@@ -31,7 +32,7 @@ def command(
     if export:
         export_golden(export)
         text = "Wrote the case; audit it there with: doneness audit run --task task.toml --dir DIR --reviewer CMD"
-        print_json({"exported": str(export)}) if as_json else click.echo(text)
+        answer(as_json, {"exported": str(export)}, text)
         return 0
     pairs, verdict = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in same)}, {}
     if golden and not key:
@@ -40,7 +41,7 @@ def command(
     elif key and review and not golden:
         score = score_and_record(key, review, pairs, Path())
     else:
-        raise InputError("give --key FILE and --review FILE, or --golden for the shipped case.")
+        raise InputError("give --answer-key FILE and --review FILE, or --golden for the shipped case.")
     if as_json:
         print_json(msgspec.structs.asdict(score) | verdict)
     else:

@@ -1,7 +1,6 @@
 """`doneness cost`, and its `export`, `import` and `accept`."""
 
 import gc
-import math
 import sys
 from datetime import date, datetime
 from pathlib import Path
@@ -10,31 +9,28 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from doneness.cli.output import json_option, print_json
+from doneness.cli.options import all_option, model_option, out_option
+from doneness.cli.output import answer, json_option, print_json, print_styled, say
+from doneness.cli.values import FILE, PATH, Amount, choice
 from doneness.config.prices import MOST_DOLLARS, Prices, load_prices
 from doneness.errors import InputError
+from doneness.files.atomic import write_output
 from doneness.meter.calendar import Calendar
 from doneness.meter.cost import cost_report, mark_session
 from doneness.meter.outcomes import Mark
 from doneness.model.cost import View
+from doneness.model.words import count
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 DAY = click.DateTime(["%Y-%m-%d", "%Y%m%d", "%Y/%m/%d"])
 
 
-class Amount(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if math.isnan(number):
-            self.fail(f"{value} is not a number.", param, ctx)
-        return number
-
-
 DOLLARS = Amount(0, MOST_DOLLARS)
-paths_argument = click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+paths_argument = click.argument("paths", nargs=-1, type=PATH)
 since_option = click.option("--since", type=DAY, metavar="DATE", help="The first day, as 2026-04-30.")
 until_option = click.option("--until", type=DAY, metavar="DATE", help="The last day, which is included.")
-zone_option = click.option("--timezone", default="", metavar="ZONE", help="Such as Europe/Berlin; else this machine's.")
+zone_option = click.option(
+    "--timezone", default="", metavar="ZONE", help="Such as Europe/Berlin. By default this machine's."
+)
 
 
 class CostCommand(click.Command):
@@ -50,11 +46,15 @@ class CostCommand(click.Command):
             formatter.write_dl([(name, other.get_short_help_str(70)) for name, other in OTHERS.items()])
 
 
+def _command_or_path(ctx: click.Context, paths: click.Parameter, start: str) -> list[Any]:
+    """A shell cannot offer both at once, so files come where no command fits."""
+    commands = [name for name in OTHERS if start and name.startswith(start) and not ctx.params["paths"]]
+    return commands or PATH.shell_complete(ctx, paths, start)
+
+
 @click.command("cost", cls=CostCommand)
-@paths_argument
-@click.option(
-    "--by", type=click.Choice(get_args(View), case_sensitive=False), help="Else by day, or by session for PATHS."
-)
+@click.argument("paths", nargs=-1, type=PATH, shell_complete=_command_or_path)
+@click.option("--by", type=choice(get_args(View)), help="How to group. By default by day, or by session for PATHS.")
 @since_option
 @until_option
 @zone_option
@@ -62,9 +62,9 @@ class CostCommand(click.Command):
 @click.option("--yield-floor", type=Amount(0, 1), metavar="SHARE", help="Show the sessions whose yield was below this.")
 @click.option("--seat", multiple=True, metavar="[PERSON=]USD", help="A subscription's price a month; repeatable.")
 @click.option("--prices", "prices_file", type=FILE, help="Your own prices, in place of your prices.toml.")
-@click.option("--model", default="", help="The model to assume where a log names none.")
+@model_option(help="The model to assume where a log names none.")
 @click.option("--no-index", is_flag=True, help="Read the logs afresh, and remember nothing.")
-@click.option("--all", "all_rows", is_flag=True, help="Show every row of the table.")
+@all_option(help="Show every row of the table.")
 @click.option("--html", type=FILE, help="Also write a self-contained receipt to this file.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
 @json_option
@@ -106,13 +106,13 @@ def command(
     else:
         from doneness.report.cost import render
 
-        click.echo(render(report, all_rows=given["all_rows"]))
+        print_styled(render(report, all_rows=given["everything"]))
 
 
 @click.command("export")
 @paths_argument
-@click.option("-o", "--out", type=FILE, help="The file to write; else stdout.")
-@click.option("--person", default="", help="Whose work this is; else git's user.name.")
+@out_option(type=FILE)
+@click.option("--person", metavar="NAME", default="", help="Whose work this is. By default git's user.name.")
 @since_option
 @until_option
 @zone_option
@@ -131,7 +131,7 @@ def export_command(paths: tuple[Path, ...], out: Path | None, person: str, as_js
         return
     _write(out, data, paths)
     sessions = len({(record.session.id, record.session.attempt) for record in export.sessions})
-    _answer(as_json, {"file": str(out), "sessions": sessions}, f"Wrote {sessions:,} sessions to {out}.")
+    answer(as_json, {"file": str(out), "sessions": sessions}, f"Wrote {count(sessions, 'session')} to {out}.")
 
 
 @click.command("import")
@@ -143,10 +143,10 @@ def import_command(files: tuple[Path, ...], as_json: bool) -> None:
 
     done = import_records(files)
     people = ", ".join(done.people) or "nobody"
-    _answer(
+    answer(
         as_json,
         done._asdict(),
-        f"Read {done.sessions:,} sessions of {people}; {done.new_calls:,} of {done.calls:,} calls are new.",
+        f"Read {count(done.sessions, 'session')} of {people}; {done.new_calls:,} of {done.calls:,} calls are new.",
     )
 
 
@@ -161,7 +161,7 @@ def accept_command(session: str, paths: tuple[Path, ...], minutes: float, outcom
     """Mark a session's outcome as accepted, by the start of its id."""
     mark = mark_session(paths, load_prices(), Mark(session, outcome or "marked", minutes))
     state = {"marked": "marked accepted", "failed": "marked failed", "unknown": "no longer marked"}[mark.outcome]
-    _answer(as_json, mark, f"{mark.session} is {state}.")
+    answer(as_json, mark, f"{mark.session} is {state}.")
 
 
 OTHERS = {"export": export_command, "import": import_command, "accept": accept_command}
@@ -181,20 +181,9 @@ def _calendar(zone: str, *days: datetime | None) -> Calendar:
 def _write(path: Path, data: bytes, logs: tuple[Path, ...]) -> None:
     if path.exists() and (path.suffix == ".jsonl" or any(log.exists() and path.samefile(log) for log in logs)):
         raise InputError(f"{path} is a log, and would be overwritten; give another file to write.")
-    path.write_bytes(data)
-
-
-def _answer(as_json: bool, document: object, sentence: str) -> None:
-    from doneness.report.wording import one_line
-
-    if as_json:
-        print_json(document)
-    else:
-        click.echo(one_line(sentence))
+    write_output(path, data)
 
 
 def _warn(notes: list[str]) -> None:
-    from doneness.report.wording import one_line
-
-    for note in notes:
-        click.echo(one_line(note), err=True)
+    if notes:
+        say(*notes, err=True)

@@ -1,5 +1,6 @@
 """`doneness doctor`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,9 @@ import click
 from doneness.board.board import has_board, open_board
 from doneness.board.probe import probe_agent
 from doneness.board.registry import registered_agents
+from doneness.cli.options import timeout_option
 from doneness.cli.output import json_option, live_progress, print_json, print_styled
+from doneness.cli.values import PATH, Duration
 from doneness.config.hosts import load_hosts
 from doneness.errors import DonenessError
 from doneness.repo.repository import find_repository
@@ -22,24 +25,18 @@ _COLOURS = {"ok": "green", "problem": "red", "unproven": "yellow"}
 
 
 @click.command("doctor")
-@click.option(
-    "--timeout",
-    type=click.IntRange(0, 86400),
-    default=30,
-    show_default=True,
-    help="Seconds for the test commands; 0 runs none.",
-)
+@timeout_option(type=Duration(allow_zero=True), default="30s", help="For the test commands; 0 runs none.")
 @click.option("--agent", "agents", metavar="NAME", multiple=True, help="Start this agent once, to see that it answers.")
 @click.option("--hosts", is_flag=True, help="Only show what each host can and cannot enforce.")
-@click.option("--host-file", "files", type=click.Path(path_type=Path), multiple=True, help="Add an entry to --hosts.")
+@click.option("--host-file", "files", metavar="FILE", type=PATH, multiple=True, help="Add an entry to --hosts.")
 @json_option
-def command(timeout: int, agents: tuple[str, ...], hosts: bool, files: tuple[Path, ...], as_json: bool) -> int:
+def command(timeout: float, agents: tuple[str, ...], hosts: bool, files: tuple[Path, ...], as_json: bool) -> int:
     """Check git, the test command, the ledger and the hooks. A problem exits 1, and names its fix."""
     if hosts or files:
         _show_hosts(files, as_json)
         return 0
     with live_progress() as progress:
-        found = examine(Path(), timeout, progress)
+        found = examine(Path(), math.ceil(timeout), progress)
     try:
         found += _agents(agents)
     except DonenessError as error:
@@ -80,4 +77,4 @@ def _show_hosts(files: tuple[Path, ...], as_json: bool) -> None:
     if as_json:
         print_json({"hosts": hosts})
     else:
-        click.echo(host_table.render(hosts))
+        print_styled(host_table.render(hosts))

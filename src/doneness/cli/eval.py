@@ -1,11 +1,9 @@
 """`doneness eval`."""
 
-from importlib.util import find_spec
-
 import click
 
+from doneness.cli.extras import require_extra
 from doneness.cli.lazy import LazyGroup
-from doneness.errors import MissingExtraError
 
 # A comparison has to start quickly, so each subcommand's module is loaded only when it is called.
 SUBCOMMANDS = {
@@ -17,10 +15,13 @@ SUBCOMMANDS = {
 
 
 class _NeedsExtra(LazyGroup):
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if not all(map(find_spec, ("numpy", "yaml", "tomli_w"))):
-            raise MissingExtraError("`doneness eval`", "evals")
-        return super().get_command(ctx, cmd_name)
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        found = super().resolve_command(ctx, args)
+        if not ctx.resilient_parsing and not set(args) & set(ctx.help_option_names):
+            require_extra("`doneness eval`", "evals")
+        return found
 
 
 @click.group(

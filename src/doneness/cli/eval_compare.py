@@ -1,36 +1,36 @@
 """`doneness eval compare` and `report`."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from doneness.cli.output import json_option, print_json, print_styled
+from doneness.cli.options import out_option, together
+from doneness.cli.output import json_option, print_json, print_styled, say
+from doneness.cli.values import FILE, NAME_OR_PATH
 from doneness.errors import InputError
+from doneness.files.atomic import write_output
 from doneness.model.comparison import Comparison
 
-_FILE = click.Path(path_type=Path, dir_okay=False)
-_OPTIONS = (
-    click.argument("baseline"),
-    click.argument("candidate"),
+_options = together(
+    click.argument("baseline", type=NAME_OR_PATH),
+    click.argument("candidate", type=NAME_OR_PATH),
     click.option(
-        "--margin", type=float, default=0.05, show_default=True, help="The change in pass rate that does not matter."
+        "--margin",
+        metavar="SHARE",
+        type=float,
+        default=0.05,
+        show_default=True,
+        help="The change in pass rate that does not matter.",
     ),
-    click.option("--task-set", metavar="FILE", type=_FILE, help="Compare these tasks alone: one id a line."),
-    click.option("--overrides", metavar="FILE", type=_FILE, help="JSON that gives failed trials, by id, another kind."),
+    click.option("--task-set", metavar="FILE", type=FILE, help="Compare these tasks alone: one id a line."),
+    click.option("--overrides", metavar="FILE", type=FILE, help="JSON that gives failed trials, by id, another kind."),
     click.option("--allow-mismatch", is_flag=True, help="Compare the tasks that both sides have."),
     click.option("--allow-drift", is_flag=True, help="Compare although a task or its environment changed."),
     click.option("--allow-holes", is_flag=True, help="Leave out the trials that have no verdict."),
     json_option,
 )
-
-
-def _options(function: Callable[..., int]) -> Callable[..., int]:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
 
 
 @click.command("compare")
@@ -52,9 +52,7 @@ def compare_command(as_json: bool, **given: Any) -> int:
 
 
 @click.command("report")
-@click.option(
-    "-o", "--out", "targets", metavar="FILE", type=_FILE, multiple=True, help="An .html or .md file to write."
-)
+@out_option("targets", type=FILE, multiple=True, help="An .html or .md file to write.")
 @_options
 def report_command(targets: tuple[Path, ...], as_json: bool, **given: Any) -> int:
     """Write a comparison in full, as Markdown or as HTML with plots. A hard alarm exits 1."""
@@ -65,9 +63,8 @@ def report_command(targets: tuple[Path, ...], as_json: bool, **given: Any) -> in
         raise InputError(f"{unknown[0]} names no format; end it with .md or .html.")
     comparison = _compared(**given)
     for path in targets:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(renderers[path.suffix.lower()](comparison), encoding="utf-8", newline="\n")
-        click.echo(f"Wrote {path}", err=True)
+        write_output(path, renderers[path.suffix.lower()](comparison).encode())
+        say(f"Wrote {path}.", err=True)
     if as_json:
         print_json(comparison)
     elif not targets:

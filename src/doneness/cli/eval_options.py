@@ -1,57 +1,58 @@
 """What the `eval` commands that run trials share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from doneness.cli.options import max_usd_option, model_option, renamed_option, together
+from doneness.cli.output import print_styled
+from doneness.cli.values import NAME_OR_PATH, Amount, choice
 from doneness.errors import InputError
 from doneness.evals.configuration import checked, derive, read_configuration
 from doneness.evals.records import Records
+from doneness.evals.running import Options
 from doneness.model.evaluation import Configuration, Trial
 from doneness.report.eval_terminal import trial_line
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 UNFINISHED, INTERRUPTED = 4, 130
-
-
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
-
-
-def _cap(_context: click.Context, _option: click.Parameter, amount: float | None) -> float | None:
-    if amount is not None and not 0 <= amount < float("inf"):
-        raise click.BadParameter("give a number of dollars that is not negative.")
-    return amount
 
 
 set_option = click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Change one setting.")
 only_option = click.option("--only", metavar="TASK", multiple=True, help="Only this task of the suite.")
 repetitions_option = click.option(
-    "-k", "--repetitions", type=click.IntRange(1, 1000), default=1, show_default=True, help="Trials of each task."
+    "-k",
+    "--repetitions",
+    metavar="N",
+    type=click.IntRange(1, 1000),
+    default=1,
+    show_default=True,
+    help="Trials of each task.",
 )
-slots_option = click.option("-j", "--jobs", "slots", type=click.IntRange(1, 1000), help="Trials at a time.")
+slots_option = renamed_option(
+    "-j", "--slots", formerly="--jobs", metavar="N", type=click.IntRange(1, 1000), help="Trials at a time."
+)
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
-cap_option = click.option("--max-usd", type=float, callback=_cap, help="Start no trial that could spend past this.")
+cap_option = max_usd_option(type=Amount(0), help="Start no trial that could spend past this.")
 sandbox_options = together(
     click.option(
-        "--sandbox", type=click.Choice(["bubblewrap", "docker"]), help="By default, Docker where there is an image."
+        "--sandbox", type=choice(["bubblewrap", "docker"]), help="By default, Docker where there is an image."
     ),
     click.option("--image", metavar="IMAGE", help="The Docker image, in place of the task's."),
 )
 config_options = together(
-    click.option("-c", "--config", metavar="FILE|NAME", help="A configuration's file, or the name of a stored one."),
+    click.option(
+        "-c",
+        "--config",
+        metavar="FILE|NAME",
+        type=NAME_OR_PATH,
+        help="A configuration's file, or the name of a stored one.",
+    ),
     click.option(
         "--agent", metavar="NAME|CMD", help="mini-swe-agent, swe-agent, claude, codex, reference or a command."
     ),
-    click.option("--model", metavar="NAME", help="The model that the agent uses."),
+    model_option(),
     click.option("--name", metavar="NAME", help="What `compare` will know it by."),
     set_option,
     sandbox_options,
@@ -74,5 +75,10 @@ def chosen_configuration(
     return derive(derive(plain, [f"name={'-'.join(filter(None, (stem, plain.model.rpartition('/')[2])))}"]), changes)
 
 
+def take_options(given: dict[str, Any]) -> Options:
+    """Removes those that say how trials are run."""
+    return Options(**{name: given.pop(name) for name in Options.__struct_fields__ if name in given})
+
+
 def show_trial(trial: Trial, finished: int, total: int) -> None:
-    click.echo(f"[{finished:>{len(str(total))}}/{total}] {trial_line(trial)}", err=True)
+    print_styled(f"[{finished:>{len(str(total))}}/{total}] {trial_line(trial)}", err=True)

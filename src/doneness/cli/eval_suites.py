@@ -7,24 +7,27 @@ import click
 import msgspec
 
 from doneness.cli import eval_options as shared
-from doneness.cli.output import json_option, live_progress, print_json, print_styled
+from doneness.cli.options import cmd_option, last_option, newest_option, renamed_option
+from doneness.cli.output import answer, json_option, live_progress, print_json, print_styled
+from doneness.cli.values import NAME_OR_PATH
 from doneness.evals.judging import check_tasks
 from doneness.evals.mining import mine
 from doneness.evals.records import Records, open_records
 from doneness.evals.tasks import load_tasks
 from doneness.model.evaluation import Configuration
 from doneness.model.words import count
-from doneness.report.eval_terminal import table, trial_line
+from doneness.report.eval_terminal import trial_line
+from doneness.report.tables import table
 
 
 @click.command("mine")
 @click.argument("out", type=click.Path(path_type=Path, file_okay=False))
-@click.option(
-    "-n", "--last", type=click.IntRange(1), default=200, show_default=True, help="How many commits to look at."
+@last_option(default=200, help="How many commits to look at.")
+@renamed_option(
+    "--max-tasks", "limit", formerly="--limit", metavar="N", type=click.IntRange(1), help="Stop after this many."
 )
-@click.option("--limit", type=click.IntRange(1), help="Stop at this many tasks.")
-@click.option("--from", "start", metavar="REV", default="HEAD", help="The newest commit to look at.")
-@click.option("--cmd", "command", metavar="CMD", help="The test command. By default it is detected.")
+@newest_option(help="The newest commit to look at.")
+@cmd_option("command")
 @click.option(
     "--image", metavar="IMAGE", default="", help="A Docker image with the dependencies, in place of this checkout's."
 )
@@ -34,18 +37,16 @@ def mine_command(out: Path, slots: int | None, as_json: bool, **given: Any) -> i
     """Make a private suite in the folder OUT, from the commits whose tests go from failing to passing."""
     with live_progress() as progress:
         mined = mine(out, slots=slots or 1, progress=progress, **given)
-    if as_json:
-        print_json(mined)
-    else:
-        click.echo(f"{count(len(mined.tasks), 'task')} in {mined.folder}, from {count(mined.examined, 'commit')}.")
-        for reason, number in mined.rejected.items():
-            click.echo(f"  {number:4} left out: {reason}")
+    found = f"{count(len(mined.tasks), 'task')} in {mined.folder}, from {count(mined.examined, 'commit')}."
+    answer(as_json, mined, found, *(f"  {number:4} left out: {reason}" for reason, number in mined.rejected.items()))
     return 0 if mined.tasks else 1
 
 
 @click.command("tasks")
-@click.argument("suite")
-@click.option("--check", is_flag=True, help="Run each task's tests before and after its solution.")
+@click.argument("suite", type=NAME_OR_PATH)
+@renamed_option(
+    "--validate", "check", formerly="--check", is_flag=True, help="Run each task's tests before and after its solution."
+)
 @shared.only_option
 @shared.sandbox_options
 @shared.slots_option
@@ -53,7 +54,7 @@ def mine_command(out: Path, slots: int | None, as_json: bool, **given: Any) -> i
 def tasks_command(
     suite: str, check: bool, only: tuple[str, ...], sandbox: Any, image: str | None, slots: int | None, as_json: bool
 ) -> int:
-    """List a suite's tasks. With --check, an unsound task exits 1."""
+    """List a suite's tasks. With --validate, an unsound task exits 1."""
     tasks, config = load_tasks(suite, only), Configuration(agent="", sandbox=sandbox or "", image=image or "")
     faults = check_tasks(tasks, config, slots) if check else {}
     rows = [
@@ -72,7 +73,8 @@ def tasks_command(
         texts = {
             task.id: faults[task.id] or "sound" if check else " ".join(task.instruction.split())[:90] for task in tasks
         }
-        click.echo(table([(task.id, ",".join(task.tags), texts[task.id]) for task in tasks]))
+        cells = [(task.id, ",".join(task.tags), texts[task.id]) for task in tasks]
+        print_styled(table(("task", "tags", "state" if check else "instruction"), cells, fit=not check))
     return int(any(faults.values()))
 
 
@@ -99,7 +101,7 @@ def list_command(configuration: str | None, as_json: bool) -> None:
     if as_json:
         print_json(rows)
     elif rows:
-        click.echo(table([list(rows[0]), *(list(map(str, row.values())) for row in rows)]))
+        print_styled(table(list(rows[0]), (list(map(str, row.values())) for row in rows), figures=(3, 4)))
     else:
         click.echo("No configuration is stored here; try `doneness eval run shipped --agent reference`.")
 

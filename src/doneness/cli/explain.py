@@ -2,15 +2,14 @@
 
 import click
 
+from doneness.cli.options import completing
 from doneness.cli.output import json_option, print_json, print_styled
 from doneness.judge.rules import RULES, rule_named
 from doneness.report import rules
 
 
 @click.command("explain")
-@click.argument(
-    "slug", metavar="[RULE]", required=False, shell_complete=lambda *args: [s for s in RULES if s.startswith(args[2])]
-)
+@click.argument("slug", metavar="[RULE]", required=False, shell_complete=completing(RULES))
 @click.option("--markdown", is_flag=True, help="Print the manual's page of all rules.")
 @json_option
 def command(slug: str | None, markdown: bool, as_json: bool) -> None:

@@ -3,18 +3,18 @@
 import os
 import select
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
 from doneness.agents.hooking.protocol import Json, text
 from doneness.agents.hooking.table import NAMES
-from doneness.cli.output import json_option, print_json
-from doneness.report.wording import one_line
+from doneness.cli.options import actor_option, together
+from doneness.cli.output import answer, json_option, print_json
+from doneness.cli.values import choice
 
 if TYPE_CHECKING:
     from doneness.session.install import Scope
@@ -22,28 +22,19 @@ if TYPE_CHECKING:
 _STDIN_PATIENCE_SECONDS = 0.05
 
 
-def _where(function: Callable[..., None]) -> Callable[..., Any]:
-    for decorator in (
-        json_option,
-        click.option("--local", is_flag=True, help="In the project's uncommitted settings (Claude Code only)."),
-        click.option("--user", is_flag=True, help="In your own settings, for every repository."),
-        click.argument("client", type=click.Choice(NAMES, case_sensitive=False)),
-    ):
-        function = decorator(function)
-    return function
+_client = click.argument("client", type=choice(NAMES))
+_where = together(
+    _client,
+    click.option("--user", is_flag=True, help="In your own settings, for every repository."),
+    click.option("--local", is_flag=True, help="In the project's uncommitted settings (Claude Code only)."),
+    json_option,
+)
 
 
 def _scope(user: bool, local: bool) -> "Scope":
     if user and local:
         raise click.UsageError("give --user or --local, not both.")
     return "user" if user else "local" if local else "project"
-
-
-def _show(document: object, lines: list[str], as_json: bool) -> None:
-    if as_json:
-        print_json(document)
-    else:
-        click.echo("\n".join(map(one_line, lines)))
 
 
 @click.group("hook")
@@ -63,7 +54,7 @@ def install(client: str, user: bool, local: bool, only_print: bool, as_json: boo
         return
     change = installing.install(Path(), client, _scope(user, local))
     first = f"{'Installed' if change.changed else 'Already installed'} in {change.path}."
-    _show(change, [first, *change.notes, "`doneness doctor` then shows whether it has fired."], as_json)
+    answer(as_json, change, first, *change.notes, "`doneness doctor` then shows whether it has fired.")
 
 
 @command.command()
@@ -73,11 +64,11 @@ def uninstall(client: str, user: bool, local: bool, as_json: bool) -> None:
     from doneness.session import install as installing
 
     change = installing.uninstall(Path(), client, _scope(user, local))
-    _show(change, [f"{'Removed from' if change.changed else 'There is no doneness hook in'} {change.path}."], as_json)
+    answer(as_json, change, f"{'Removed from' if change.changed else 'There is no doneness hook in'} {change.path}.")
 
 
 @command.command()
-@click.option("--session", metavar="ID", help="By default, the one named on stdin, else the latest.")
+@click.option("--session", metavar="ID", help="The session. By default the one named on stdin, or the latest.")
 @json_option
 def status(session: str | None, as_json: bool) -> None:
     """Say in one line where the agent's work stands. It also serves as a status line."""
@@ -85,7 +76,7 @@ def status(session: str | None, as_json: bool) -> None:
 
     given = _status_line_input()
     found = status_of(Path(text(given, "cwd")), session or text(given, "session_id") or None)
-    _show(found, [found.line], as_json)
+    answer(as_json, found, found.line)
 
 
 def _status_line_input() -> Json:
@@ -97,9 +88,9 @@ def _status_line_input() -> Json:
 
 
 @command.command()
-@click.option("--reason", default="", help="Kept in the ledger, and shown at each stop.")
-@click.option("--minutes", type=click.IntRange(1, 525_600), help="Resume by itself after this long.")
-@click.option("--actor", metavar="NAME")
+@click.option("--reason", metavar="TEXT", default="", help="Kept in the ledger, and shown at each stop.")
+@click.option("--minutes", metavar="N", type=click.IntRange(1, 525_600), help="Resume by itself after this long.")
+@actor_option()
 @json_option
 def pause(reason: str, minutes: int | None, actor: str | None, as_json: bool) -> None:
     """Stop verifying in this repository, on the record."""
@@ -109,11 +100,11 @@ def pause(reason: str, minutes: int | None, actor: str | None, as_json: bool) ->
 
     made = pausing.pause(require_repository(Path()), current_actor(actor), reason, minutes)
     end = f"for {minutes} min" if minutes else "until `doneness hook resume`"
-    _show({"paused": True, **made._asdict()}, [f"The hooks are paused {end}; the ledger records it."], as_json)
+    answer(as_json, {"paused": True, **made._asdict()}, f"The hooks are paused {end}; the ledger records it.")
 
 
 @command.command()
-@click.option("--actor", metavar="NAME")
+@actor_option()
 @json_option
 def resume(actor: str | None, as_json: bool) -> None:
     """End a pause. Work done during it is judged at the next stop."""
@@ -122,13 +113,11 @@ def resume(actor: str | None, as_json: bool) -> None:
     from doneness.verify.subject import require_repository
 
     ended = pausing.resume(require_repository(Path()), current_actor(actor))
-    _show(
-        {"paused": False, "changed": ended}, [f"The hooks {'are on again' if ended else 'were not paused'}."], as_json
-    )
+    answer(as_json, {"paused": False, "changed": ended}, f"The hooks {'are on again' if ended else 'were not paused'}.")
 
 
 @command.command()
-@click.argument("client", type=click.Choice(NAMES))
+@_client
 @json_option
 def run(client: str, as_json: bool) -> None:
     """Answer one event. The client calls this, with its JSON on stdin."""

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from doneness.cli.output import json_option, live_progress, print_json
+from doneness.cli.output import answer, json_option, live_progress
 from doneness.model.words import count
-from doneness.report.wording import one_line
 from doneness.verify import setup
 
 
@@ -38,10 +37,7 @@ def command(gate: bool, record_failures: bool, forget: bool, as_json: bool) -> N
     else:
         document = done = setup.initialise(Path(), gate=gate)
         lines = _summary(done)
-    if as_json:
-        print_json(document)
-    else:
-        click.echo("\n".join(map(one_line, lines)))
+    answer(as_json, document, *lines)
 
 
 def _summary(done: setup.Initialised) -> list[str]:

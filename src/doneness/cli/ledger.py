@@ -3,32 +3,33 @@
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import get_args
 
 import click
 import msgspec
 
 from doneness.cli.ledger_provenance import graph, replay
-from doneness.cli.output import json_option, print_json
+from doneness.cli.options import limit_option, renamed_option
+from doneness.cli.output import answer, json_option, print_json, print_styled, say
+from doneness.cli.values import PATH, choice, parse_moment
 from doneness.errors import InputError
 from doneness.ledger.chain import Ledger, open_ledger
 from doneness.ledger.verdicts import PART_KINDS, result_of, summary_of
 from doneness.model.entry import Entry
-from doneness.repo.repository import find_repository, plain_folder
-from doneness.report.wording import one_line, visible
+from doneness.model.words import count
+from doneness.repo.repository import project_at
+from doneness.report.files import Format, render_report
+from doneness.report.wording import visible
 
 all_projects_option = click.option("--all-projects", is_flag=True, help="Include every project of a shared ledger.")
 
 
 def ledger_here() -> Ledger:
-    return open_ledger((find_repository(Path.cwd()) or plain_folder(Path.cwd())).state_dir)
+    return open_ledger(project_at(Path.cwd()).state_dir)
 
 
-def parse_moment(text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise InputError(f"{text!r} is not a date; write YYYY-MM-DD, or YYYY-MM-DDTHH:MM in UTC.") from None
+def _end(text: str) -> datetime:
+    return parse_moment(text, end_of_day=True)
 
 
 @click.group("ledger", commands=[graph, replay])
@@ -37,14 +38,22 @@ def command() -> None:
 
 
 @command.command()
-@click.option("-n", "--limit", type=click.IntRange(1, 100_000), default=20, show_default=True)
-@click.option("--kind", default="verdict", show_default=True, help="Such as run, finding, approval, waiver; or all.")
-@click.option("--task", metavar="ID")
-@click.option("--snapshot", metavar="TREE", help="A whole tree id.")
-@click.option("--session", metavar="ID")
-@click.option("--branch", "subject", metavar="NAME")
-@click.option("--since", type=parse_moment, metavar="DATE")
-@click.option("--until", type=parse_moment, metavar="DATE")
+@limit_option(type=click.IntRange(1, 100_000), default=20, show_default=True, help="How many entries.")
+@renamed_option(
+    "--type",
+    "kind",
+    formerly="--kind",
+    metavar="WORD",
+    default="verdict",
+    show_default=True,
+    help="Such as run, finding, approval, waiver; or all.",
+)
+@click.option("--task", metavar="ID", help="Only those about this task.")
+@click.option("--snapshot", metavar="TREE", help="Only those about this snapshot, given in full.")
+@click.option("--session", metavar="ID", help="Only those of this agent's session.")
+@click.option("--branch", "subject", metavar="NAME", help="Only verdicts on this branch.")
+@click.option("--since", type=parse_moment, metavar="DATE", help="The first day or moment, in UTC.")
+@click.option("--until", type=_end, metavar="DATE", help="The last day, which is included.")
 @all_projects_option
 @json_option
 def log(
@@ -67,16 +76,18 @@ def log(
     if as_json:
         print_json([_document(entry, brief=True) for entry in entries])
     elif entries:
-        click.echo("\n".join(map(_line, entries)))
+        from doneness.report.ledger_text import entries_table
+
+        print_styled(entries_table(entries))
     else:
         click.echo("No entries match; `doneness verify` records a verdict.", err=True)
 
 
 @command.command()
 @click.argument("entry_id", metavar="[ID]", required=False)
-@click.option("--format", "form", type=click.Choice(["markdown", "html", "sarif", "junit"]), help="Print a report.")
+@click.option("--format", "form", type=choice(get_args(Format)), help="Print a report.")
 @json_option
-def show(entry_id: str | None, form: str | None, as_json: bool) -> None:
+def show(entry_id: str | None, form: Format | None, as_json: bool) -> None:
     """Show one entry; the latest verdict by default. The start of an id is enough."""
     if form and as_json:
         raise click.UsageError("give --format or --json, not both.")
@@ -90,10 +101,12 @@ def show(entry_id: str | None, form: str | None, as_json: bool) -> None:
         result = result_of(ledger, ledger.find(entry.subject) if entry.kind in PART_KINDS else entry)
     if as_json:
         print_json(result)
+    elif form:
+        click.echo(render_report(result, form), nl=False)
     else:
-        from importlib import import_module
+        from doneness.report import record
 
-        click.echo(import_module(f"doneness.report.{form or 'record'}").render(result), nl=False)
+        print_styled(record.render(result).rstrip())
 
 
 @command.command()
@@ -102,6 +115,7 @@ def show(entry_id: str | None, form: str | None, as_json: bool) -> None:
 def stats(all_projects: bool, as_json: bool) -> None:
     """Count entries, verdicts and findings."""
     from doneness.ledger.upkeep import count_entries
+    from doneness.report.tables import counts_table
 
     with ledger_here() as ledger:
         counts = count_entries(ledger, all_projects=all_projects)
@@ -109,15 +123,15 @@ def stats(all_projects: bool, as_json: bool) -> None:
         print_json(counts)
         return
     span = f", from {counts.first[:10]} to {counts.last[:10]}" if counts.first and counts.last else ""
-    click.echo(one_line(f"{counts.entries:,} entries in {counts.location}{span}"))
+    say(f"{counts.entries:,} entries in {counts.location}{span}")
     click.echo(f"{counts.output_bytes:,} bytes of output, which `doneness ledger gc` can drop")
-    for title, group in (("Verdicts", counts.verdicts), ("Findings", counts.findings), ("Entries", counts.kinds)):
+    for title, group in (("verdict", counts.verdicts), ("rule", counts.findings), ("type", counts.kinds)):
         if group:
-            click.echo("\n".join([f"\n{title}", *(f"{count:>10,}  {one_line(name)}" for name, count in group.items())]))
+            print_styled("\n" + counts_table(title, "entries", group))
 
 
 @command.command()
-@click.argument("attestations", nargs=-1, type=click.Path(path_type=Path))
+@click.argument("attestations", nargs=-1, type=PATH)
 @click.option("--head", "heads", metavar="SEQ:HASH", multiple=True, help="A head kept from an earlier check.")
 @json_option
 def check(attestations: tuple[Path, ...], heads: tuple[str, ...], as_json: bool) -> int:
@@ -138,7 +152,7 @@ def check(attestations: tuple[Path, ...], heads: tuple[str, ...], as_json: bool)
         head = f"; the head is {outcome.head.seq}:{outcome.head.hash}" if outcome.head.seq else ""
         click.echo(f"intact: {outcome.head.seq:,} entries{head}")
     else:
-        click.echo("\n  ".join(["altered: restore the ledger from a backup, or verify again", *outcome.problems]))
+        say("altered: restore the ledger from a backup, or verify again", *(f"  {each}" for each in outcome.problems))
     return 0 if outcome.intact else 1
 
 
@@ -152,14 +166,22 @@ def export(as_json: bool) -> None:
     write = sys.stdout.buffer.write
     with ledger_here() as ledger:
         write(opening)
-        count = 0
-        for count, row in enumerate(export_entries(ledger), 1):
-            write((between if count > 1 else b"") + msgspec.json.encode(row))
-        write(closing if count or as_json else b"")
+        number = 0
+        for number, row in enumerate(export_entries(ledger), 1):
+            write((between if number > 1 else b"") + msgspec.json.encode(row))
+        write(closing if number or as_json else b"")
 
 
 @command.command()
-@click.option("--older-than", "days", metavar="DAYS", type=click.IntRange(0, 36_500), default=30, show_default=True)
+@click.option(
+    "--older-than",
+    "days",
+    metavar="DAYS",
+    type=click.IntRange(0, 36_500),
+    default=30,
+    show_default=True,
+    help="Keep the output of newer runs.",
+)
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @json_option
 def gc(days: int, dry_run: bool, as_json: bool) -> None:
@@ -168,18 +190,10 @@ def gc(days: int, dry_run: bool, as_json: bool) -> None:
 
     with ledger_here() as ledger:
         dropped = collect_garbage(ledger, datetime.now(UTC) - timedelta(days), dry_run=dry_run)
-    if as_json:
-        print_json({"outputs": dropped.outputs, "bytes": dropped.bytes, "dry_run": dry_run})
-    else:
-        click.echo(f"{'Would drop' if dry_run else 'Dropped'} {dropped.outputs:,} outputs, {dropped.bytes:,} bytes.")
-
-
-def _line(entry: Entry) -> str:
-    if entry.kind == "verdict":
-        words = [entry.label.ljust(12), entry.subject, entry.task, summary_of(entry).headline]
-    else:
-        words = [entry.kind.ljust(12), entry.label, entry.task, entry.subject[:40], entry.actor]
-    return one_line("  ".join(filter(None, [entry.id, entry.at[:16].replace("T", " "), *words])))
+    line = (
+        f"{'Would drop' if dry_run else 'Dropped'} {count(dropped.outputs, 'output')}, {count(dropped.bytes, 'byte')}."
+    )
+    answer(as_json, {"outputs": dropped.outputs, "bytes": dropped.bytes, "dry_run": dry_run}, line)
 
 
 def _document(entry: Entry, *, brief: bool = False) -> dict[str, object]:
@@ -196,5 +210,8 @@ def _show_entry(entry: Entry, output: str | None, as_json: bool) -> None:
     if as_json:
         print_json(_document(entry) | {"output": output})
         return
+    from doneness.report.ledger_text import entries_table
+
     dropped = "(gc dropped its output)" if entry.output_digest else ""
-    click.echo(visible("\n".join(filter(None, [_line(entry), msgspec.json.format(entry.body), output or dropped]))))
+    print_styled(entries_table([entry]))
+    click.echo(visible("\n".join(filter(None, [msgspec.json.format(entry.body), output or dropped]))))

@@ -4,22 +4,25 @@ from pathlib import Path
 
 import click
 
+from doneness.cli.options import limit_option, sandbox_option
 from doneness.cli.output import json_option, live_progress, print_json
+from doneness.cli.values import PATH
 from doneness.ledger.chain import open_ledger
 from doneness.ledger.verdicts import load_result
-from doneness.repo.repository import find_repository, plain_folder
+from doneness.repo.repository import project_at
 
 _SHOWN = 5
-_PATH = click.Path(path_type=Path)
 
 
 @click.command()
 @click.argument("start", metavar="[ID]", required=False)
 @click.option("--audit", is_flag=True, help="Exit 1 on a dangling link or unapproved high-risk work.")
 @click.option("--mermaid", is_flag=True, help="Draw it as a Mermaid flowchart.")
-@click.option("-n", "--limit", type=click.IntRange(1), help=f"The latest verdicts.  [default: {_SHOWN}, or all]")
-@click.option("--depth", type=click.IntRange(0, 100), default=16, show_default=True, help="Links to follow from ID.")
-@click.option("--from", "source", metavar="FILE", type=_PATH, help="Read Mergen's trust graph instead.")
+@limit_option(help=f"How many verdicts. By default the latest {_SHOWN}, or all.")
+@click.option(
+    "--depth", metavar="N", type=click.IntRange(0, 100), default=16, show_default=True, help="Links to follow from ID."
+)
+@click.option("--from", "source", metavar="FILE", type=PATH, help="Read Mergen's trust graph instead.")
 @json_option
 def graph(
     start: str | None, audit: bool, mermaid: bool, limit: int | None, depth: int, source: Path | None, as_json: bool
@@ -35,7 +38,7 @@ def graph(
     if source:
         found = mergen_graph(source)
     else:
-        repo = find_repository(Path.cwd()) or plain_folder(Path.cwd())
+        repo = project_at(Path.cwd())
         with open_ledger(repo.state_dir) as ledger:
             found = ledger_graph(repo, ledger, limit or (None if start or audit else _SHOWN))
         if start and f"task:{start}" not in found.nodes and f"commit:{repo.find(start)}" in found.nodes:
@@ -58,15 +61,15 @@ def graph(
 @click.command()
 @click.argument("entry_id", metavar="ID")
 @click.option("--today", is_flag=True, help="Use the files as they are now, not the recorded snapshot.")
-@click.option("--sandbox", is_flag=True, help="Run the checks under bubblewrap.")
-@click.option("--from", "source", metavar="FILE", type=_PATH, help="Take the run from Mergen's replay-runs.jsonl.")
+@sandbox_option()
+@click.option("--from", "source", metavar="FILE", type=PATH, help="Take the run from Mergen's replay-runs.jsonl.")
 @json_option
 def replay(entry_id: str, today: bool, sandbox: bool, source: Path | None, as_json: bool) -> int:
     """Run a recorded verification again, and exit 1 if anything diverged. It runs the recorded commands."""
     from doneness.gate import replay as replaying
     from doneness.report.graph import replayed
 
-    repo = find_repository(Path.cwd()) or plain_folder(Path.cwd())
+    repo = project_at(Path.cwd())
     with live_progress() as progress:
         if source:
             outcome = replaying.replay_mergen(repo, source, entry_id, today=today, sandbox=sandbox, progress=progress)

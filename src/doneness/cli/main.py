@@ -1,5 +1,6 @@
 """The top-level command, and the one place where errors become messages."""
 
+import re
 import sys
 
 import click
@@ -8,7 +9,7 @@ from doneness import __version__
 from doneness.cli.lazy import LazyGroup
 from doneness.errors import DonenessError
 
-OUR_BUG = 70
+OUR_BUG, INTERRUPTED = 70, 130
 
 # Each name is a module of this package that defines `command`, imported only when it is called.
 SECTIONS = {
@@ -42,13 +43,38 @@ SECTIONS = {
 COMMANDS = [name for section in SECTIONS.values() for name in section]
 
 
+class _Program(LazyGroup):
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """It has 23 lines, so that `verify` is still in sight on a screen of 24."""
+        formatter.write("Usage: doneness COMMAND [--help] [--json] ... | --version | --completion SHELL\n")
+        for title, section in SECTIONS.items():
+            formatter.write(f"{title}:\n")
+            for name, summary in section.items():
+                formatter.write(f"  {name:9}{summary}\n")
+
+
+def _print_completion(ctx: click.Context, _: click.Parameter, shell: str | None) -> None:
+    if shell and not ctx.resilient_parsing:
+        from click.shell_completion import shell_complete
+
+        ctx.exit(shell_complete(ctx.command, {}, "doneness", "_DONENESS_COMPLETE", f"{shell}_source"))
+
+
 @click.group(
-    cls=LazyGroup,
+    cls=_Program,
     targets={name: f"{name}:command" for name in COMMANDS},
     sections=SECTIONS,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="doneness %(version)s")
+@click.option(
+    "--completion",
+    type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False),
+    is_eager=True,
+    expose_value=False,
+    callback=_print_completion,
+    help="Print the script that completes commands in this shell.",
+)
 def doneness() -> None:
     """Is this work really done?"""
 
@@ -56,11 +82,15 @@ def doneness() -> None:
 def run() -> None:
     try:
         sys.exit(doneness(prog_name="doneness", standalone_mode=False))
-    except click.ClickException as error:
+    except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)
+    except click.UsageError as error:
+        said = " ".join(error.format_message().split())
+        page = f" See: {error.ctx.command_path} --help" if error.ctx else ""
+        _stop(f"{said[0].lower()}{said[1:]}{'.' * (said[-1] not in '.?)')}{page}", error.exit_code)
     except click.Abort:
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
     except DonenessError as error:
         _stop(str(error), error.exit_code)
     except OSError as error:
@@ -73,9 +103,12 @@ def run() -> None:
 
 
 def _stop(message: str, exit_code: int) -> None:
+    from doneness.cli.output import print_json
+    from doneness.report.wording import visible
+
+    # It follows a colon. Any other first word may be a name.
+    message = re.sub(r"^(The|There|This|An?|No|Nothing) ", lambda word: word[0].lower(), visible(message))
     click.echo(f"doneness: {message}", err=True)
     if "--json" in sys.argv:
-        from doneness.cli.output import print_json
-
         print_json({"error": message})
     sys.exit(exit_code)

@@ -20,9 +20,20 @@ def print_json(document: object) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_styled(text: str) -> None:
+def say(*lines: str, err: bool = False) -> None:
+    """Each stays one line of plain text, whatever a user's words in it hold."""
+    from doneness.report.wording import one_line
+
+    click.echo("\n".join(map(one_line, lines)), err=err)
+
+
+def answer(as_json: bool, document: object, *lines: str) -> None:
+    print_json(document) if as_json else say(*lines)
+
+
+def print_styled(text: str, *, err: bool = False) -> None:
     """Colours stay only on a terminal, and not under NO_COLOR."""
-    click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
+    click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
 @contextmanager

@@ -4,11 +4,14 @@ from pathlib import Path
 
 import click
 
-from doneness.cli.output import json_option, print_json
+from doneness.cli.options import base_option
+from doneness.cli.output import answer, json_option
+from doneness.cli.values import PATH
 from doneness.config.settings import FILE_NAME
 from doneness.judge.rules import RULES
-from doneness.report.wording import one_line
+from doneness.model.pack import Pack
 from doneness.verify import setup
+from doneness.verify.setup import check_policy_file
 from doneness.verify.subject import require_repository
 
 
@@ -18,14 +21,15 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--base", metavar="REV", help="The revision whose policy to show.")
+@base_option(help="The revision whose policy to show.")
 @json_option
 def show(base: str | None, as_json: bool) -> None:
     """Say which policy would judge a change here, and where it comes from."""
     now = setup.situation(Path(), base)
-    if as_json:
-        print_json(now)
-        return
+    answer(as_json, now, *_described(now))
+
+
+def _described(now: setup.Situation) -> list[str]:
     policy = now.settings.policy
     lines = [
         f"From {now.source}.",
@@ -41,17 +45,17 @@ def show(base: str | None, as_json: bool) -> None:
         for entry in policy.rules
     ]
     lines.append(f"{'Other rules' if policy.rules else 'Rules'} have the effects that `doneness explain` lists.")
-    click.echo("\n".join(map(one_line, lines)))
+    return lines
 
 
 @command.command()
-@click.argument("file", type=click.Path(path_type=Path), required=False)
+@click.argument("file", type=PATH, required=False)
 @json_option
 def check(file: Path | None, as_json: bool) -> None:
-    """Validate a settings file and the packs that it names."""
+    """Validate a settings file with the packs that it names, or a pack. By default, the repository's doneness.toml."""
     path = file or require_repository(Path()).root / FILE_NAME
-    settings = setup.check_settings_file(path)
-    if as_json:
-        print_json({"valid": True, "settings": settings})
+    checked = check_policy_file(path)
+    if isinstance(checked, Pack):
+        answer(as_json, {"valid": True, "pack": checked}, f"{path} is a valid pack, named {checked.name}.")
     else:
-        click.echo(f"{path} is valid.")
+        answer(as_json, {"valid": True, "settings": checked}, f"{path} is valid.")

@@ -2,34 +2,38 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 import click
 
 from doneness.board.people import TASK_VARIABLE, current_actor, named_actor
-from doneness.cli.ledger import parse_moment
-from doneness.cli.output import json_option, print_json
+from doneness.cli.options import actor_option, completing, out_option, together
+from doneness.cli.output import answer, json_option, print_json, print_styled, say
+from doneness.cli.values import NAME_OR_PATH, PATH, parse_moment
 from doneness.config.local import in_ci
 from doneness.errors import InputError, RefusedError
 from doneness.gate import exchange, reviewing
+from doneness.judge.rules import RULES
 from doneness.ledger.chain import Ledger, open_ledger
 from doneness.ledger.keys import load_key
 from doneness.ledger.reviews import export_review, import_review, open_review
 from doneness.model.attestation import Envelope
 from doneness.model.entry import Entry
-from doneness.model.review import Waiver
-from doneness.repo.repository import Repository, find_repository, plain_folder
-from doneness.report.wording import one_line, place, spaced
+from doneness.model.words import short_id
+from doneness.repo.repository import Repository, project_at
+from doneness.report.ledger_text import reviews_table
+from doneness.report.wording import place, spaced
 
-_PATH = click.Path(path_type=Path)
 _DONE = {"accept": "Accepted, in this checkout only,", "approve": "Approved", "reject": "Rejected", "waive": "Waived"}
 
-source_option = click.option("--of", "source", metavar="ID|FILE", help="The verdict or attestation to review.")
-remote_option = click.option("--remote", metavar="NAME", default="origin", show_default=True)
+source_option = click.option(
+    "--of", "source", metavar="ID|FILE", type=NAME_OR_PATH, help="The verdict or attestation to review."
+)
+remote_option = click.option("--remote", metavar="NAME", default="origin", show_default=True, help="The git remote.")
 
 
 class _Signing(TypedDict):
@@ -41,22 +45,25 @@ class _Signing(TypedDict):
     as_json: bool
 
 
-def _signing_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        json_option,
-        remote_option,
-        click.option("--push", is_flag=True, help="Send it to the git remote, from which CI fetches it."),
-        click.option("--out", metavar="FILE", type=_PATH, help="Write it here too, for `review import`."),
-        click.option("--key", "key_name", metavar="NAME|PATH", help="[default: the only key]"),
-        source_option,
-    ):
-        function = option(function)
-    return function
+_signing_options = together(
+    source_option,
+    click.option(
+        "--key",
+        "key_name",
+        metavar="NAME|FILE",
+        type=NAME_OR_PATH,
+        help="The key to sign with. By default the only key.",
+    ),
+    out_option(help="Write it here too, for `review import`."),
+    click.option("--push", is_flag=True, help="Send it to the git remote, from which CI fetches it."),
+    remote_option,
+    json_option,
+)
 
 
 @contextmanager
 def _here() -> Iterator[tuple[Repository, Ledger]]:
-    repo = find_repository(Path.cwd()) or plain_folder(Path.cwd())
+    repo = project_at(Path.cwd())
     with open_ledger(repo.state_dir) as ledger:
         yield repo, ledger
 
@@ -72,8 +79,8 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--note", default="", help="Why it is fine.")
-@click.option("--actor", metavar="NAME", help="[default: git's user.name]")
+@click.option("--note", metavar="TEXT", default="", help="Why it is fine.")
+@actor_option(help="Who is accepting. By default DONENESS_ACTOR, or git's user.name.")
 @source_option
 @json_option
 def accept(note: str, source: str | None, actor: str | None, as_json: bool) -> None:
@@ -87,7 +94,7 @@ def accept(note: str, source: str | None, actor: str | None, as_json: bool) -> N
 
 
 @command.command()
-@click.option("--note", default="", help="Why it is fine.")
+@click.option("--note", metavar="TEXT", default="", help="Why it is fine.")
 @_signing_options
 def approve(note: str, **options: Unpack[_Signing]) -> None:
     """Sign an approval of exactly these files and findings."""
@@ -95,7 +102,7 @@ def approve(note: str, **options: Unpack[_Signing]) -> None:
 
 
 @command.command()
-@click.option("--reason", "--note", "note", default="", help="What is wrong.")
+@click.option("--reason", "--note", "note", metavar="TEXT", default="", help="What is wrong.")
 @_signing_options
 def reject(note: str, **options: Unpack[_Signing]) -> None:
     """Sign a rejection, which fails exactly these files."""
@@ -113,12 +120,12 @@ def _decide(choice: Literal["approve", "reject"], note: str, options: _Signing) 
 def _expiry(text: str) -> datetime:
     if days := re.fullmatch(r"([0-9]{1,4}) ?d(?:ays?)?", text.strip().lower()):
         return datetime.now(UTC) + timedelta(int(days[1]))
-    return parse_moment(text.strip())
+    return parse_moment(text)
 
 
 @command.command()
-@click.argument("finding")
-@click.option("--reason", required=True, help="Why the finding may stand.")
+@click.argument("finding", shell_complete=completing(RULES))
+@click.option("--reason", metavar="TEXT", required=True, help="Why the finding may stand.")
 @click.option("--expires", required=True, type=_expiry, metavar="DATE|Nd", help="Such as 2030-01-31 or 14d.")
 @_signing_options
 def waive(finding: str, reason: str, expires: datetime, **options: Unpack[_Signing]) -> None:
@@ -144,12 +151,11 @@ def _deliver(repo: Repository, ledger: Ledger, decision: reviewing.Decision, opt
 
 
 def _show(decision: reviewing.Decision, as_json: bool) -> None:
-    if as_json:
-        print_json(decision)
-        return
-    lines = [f"{_DONE[decision.decision]} by {decision.person}; snapshot {decision.snapshot[:10]}, entry {decision.id}"]
+    lines = [
+        f"{_DONE[decision.decision]} by {decision.person}; snapshot {short_id(decision.snapshot)}, entry {decision.id}"
+    ]
     lines += [f"  {finding.rule}  {place(finding)}  {finding.message}" for finding in decision.findings]
-    click.echo("\n".join([*map(one_line, lines), f"The verdict becomes {spaced(decision.verdict)}."]))
+    answer(as_json, decision, *lines, f"The verdict becomes {spaced(decision.verdict)}.")
 
 
 @command.command("list")
@@ -181,7 +187,7 @@ def fetch(remote: str, as_json: bool) -> None:
 
 
 @command.command("import")
-@click.argument("files", nargs=-1, required=True, type=_PATH)
+@click.argument("files", nargs=-1, required=True, type=PATH)
 @json_option
 def import_reviews(files: tuple[Path, ...], as_json: bool) -> None:
     """Take in signed reviews that --out wrote."""
@@ -194,14 +200,7 @@ def _list(entries: list[Entry], if_none: str, as_json: bool) -> None:
     reviews = [(entry.id, review) for entry in entries if (review := open_review(entry.read(Envelope)))]
     if as_json:
         print_json([{"id": name, "review": review} for name, review in reviews])
-        return
-    for name, review in reviews:
-        if isinstance(review, Waiver):
-            what = (
-                f"waive    {review.issuer}  finding {review.finding} until {review.expires:%Y-%m-%d}  {review.reason}"
-            )
-        else:
-            what = f"{review.decision:7}  {review.person}  snapshot {review.snapshot[:10]}  {review.note}"
-        click.echo(one_line(f"{name}  {review.created:%Y-%m-%d}  {what}".rstrip()))
-    if not reviews:
-        click.echo(if_none, err=True)
+    elif reviews:
+        print_styled(reviews_table(reviews))
+    else:
+        say(if_none, err=True)

@@ -1,6 +1,5 @@
 """`doneness task close`, `confirm`, `attestation` and `merge`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,12 +10,14 @@ from doneness.board.closing import close_on_transcript, close_task
 from doneness.board.confirming import confirm_task
 from doneness.board.listing import described
 from doneness.board.terms import add_checks
-from doneness.cli.output import live_progress, print_json, print_styled
-from doneness.cli.task_options import as_actor, check_options, moves_task, on_board, say, take_checks
+from doneness.cli.options import all_option, revision_option
+from doneness.cli.output import live_progress, print_json, print_styled, say
+from doneness.cli.task_options import as_actor, check_options, moves_task, on_board, take_checks
+from doneness.cli.values import PATH
 from doneness.config.decode import read_bytes
 from doneness.errors import InputError, RefusedError
 from doneness.model.card import Card
-from doneness.model.words import EXIT_CODES
+from doneness.model.words import EXIT_CODES, short_id
 from doneness.report.board_text import after_close
 from doneness.report.terminal import render
 
@@ -25,11 +26,11 @@ _ID = click.argument("ref", metavar="ID")
 
 @click.command("close")
 @_ID
-@click.option("--rev", "revision", metavar="REV", help="Judge this commit or branch, not the files here.")
+@revision_option("--rev", "revision", help="Judge this commit or branch, not the files here.")
 @check_options
 @click.option("--ran", metavar="CMD", help="Evidence from elsewhere: the command, which is not run here.")
 @click.option("--ran-exit", type=int, metavar="CODE", help="Its exit code.")
-@click.option("--ran-output", type=click.Path(path_type=Path), metavar="FILE", help="What it printed.")
+@click.option("--ran-output", type=PATH, metavar="FILE", help="What it printed.")
 @on_board
 @as_actor
 def close_command(
@@ -46,7 +47,7 @@ def close_command(
             raise InputError("transcribed evidence takes all of --ran, --ran-exit and --ran-output, and nothing else.")
         output = read_bytes(options["ran_output"]).decode("utf-8-sig", "replace")
         card = close_on_transcript(board, ref, actor, options["ran"], options["ran_exit"], output)
-        print_json(described(board, card)) if as_json else say(after_close(card))
+        print_json(described(board, card)) if as_json else say(*after_close(card).split("\n"))
         return EXIT_CODES["needs_review"]
     if checks:
         add_checks(board, ref, actor, checks, blocking=blocking)
@@ -56,14 +57,14 @@ def close_command(
         print_json(asdict(described(board, card)) | {"verdict": result.verdict, "result": result})
     else:
         print_styled(render(result))
-    say(f"\n{after_close(card)}", err=as_json)
+    say("", *after_close(card).split("\n"), err=as_json)
     return EXIT_CODES[result.verdict]
 
 
 @click.command("confirm")
 @_ID
 @click.option("--reviewed", is_flag=True, help="Accept what sent the task to review, which finishes it.")
-@click.option("--note", metavar="TEXT", default="")
+@click.option("--note", metavar="TEXT", default="", help="Why it is fine.")
 @moves_task
 def confirm_command(board: Board, ref: str, actor: str, reviewed: bool, note: str) -> tuple[Card, str]:
     """Vouch for a close. Neither its worker nor its closer can."""
@@ -85,7 +86,7 @@ def attestation_command(board: Board, ref: str, as_json: bool) -> None:
 
 @click.command("merge")
 @click.argument("refs", metavar="[ID]...", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help="Every closed task whose branch is not merged.")
+@all_option(help="Every closed task whose branch is not merged.")
 @on_board
 @as_actor
 def merge_command(board: Board, refs: tuple[str, ...], everything: bool, actor: str, as_json: bool) -> None:
@@ -107,6 +108,6 @@ def merge_and_tell(board: Board, refs: tuple[str, ...], actor: str, *, as_json: 
     merged: list[object] = []
     with live_progress() as progress:
         for each in merge_tasks(board, refs, actor, progress):
-            say(f"Merged task {each.id} as {each.commit[:12]}, and verified it again: {each.title}", err=as_json)
+            say(f"Merged task {each.id} as {short_id(each.commit)}, and verified it again: {each.title}", err=as_json)
             merged.append(each)
     return merged

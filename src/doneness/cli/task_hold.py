@@ -5,13 +5,17 @@ import click
 from doneness.board import claims
 from doneness.board.board import Board
 from doneness.board.index import brief_of
-from doneness.cli.output import print_json
-from doneness.cli.task_options import Duration, as_actor, moves_task, on_board, say
+from doneness.cli.options import labels_option
+from doneness.cli.output import print_json, say
+from doneness.cli.task_options import as_actor, moves_task, on_board
+from doneness.cli.values import Duration
 from doneness.errors import RefusedError
 from doneness.model.card import Card
 
 _ID = click.argument("ref", metavar="ID")
-_LEASE = click.option("--lease", type=Duration(), default=claims.LEASE_SECONDS, help="The default is 2h.")
+_LEASE = click.option(
+    "--lease", type=Duration(), default=claims.LEASE_SECONDS, help="How long you hold it. By default 2h."
+)
 _REASON = click.option("--reason", metavar="TEXT", default="", help="Why. Required.")
 
 
@@ -23,7 +27,7 @@ def _held(card: Card) -> tuple[Card, str]:
 @click.command("claim")
 @click.argument("ref", metavar="[ID]", required=False)
 @_LEASE
-@click.option("--label", "labels", metavar="WORD", multiple=True, help="Without ID, choose only among these.")
+@labels_option(help="Without ID, choose only among these.")
 @moves_task
 def claim_command(board: Board, ref: str | None, actor: str, lease: float, labels: tuple[str, ...]) -> tuple[Card, str]:
     """Take a task, or the most urgent one that is ready. The work is judged against the files as they are now."""
@@ -62,7 +66,7 @@ def reclaim_command(board: Board, ref: str | None, actor: str, as_json: bool) ->
     if as_json:
         print_json(list(map(brief_of, cards)))
     else:
-        say("\n".join(f"Task {card.id} is open again: {card.title}" for card in cards) or "No lease has run out.")
+        say(*[f"Task {card.id} is open again: {card.title}" for card in cards] or ["No lease has run out."])
 
 
 @click.command("block")

@@ -1,7 +1,6 @@
 """`doneness task list`, `ready`, `show` and `history`."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -9,30 +8,32 @@ from msgspec.structs import replace
 
 from doneness.board.board import Board
 from doneness.board.listing import Query, briefs, count, described, encoded_briefs
+from doneness.cli.options import actor_option, labels_option, limit_option, together
 from doneness.cli.output import print_json, print_styled
 from doneness.cli.task_options import on_board
+from doneness.cli.values import choice
 from doneness.model.card import LOWEST_PRIORITY, STATES
 
 PAGE = 50
 
 
-def _filters(function: Callable[..., Any]) -> Callable[..., Any]:
-    options = [
-        click.option("--search", metavar="WORDS", default="", help="All must occur in the task's text."),
-        click.option("--label", "labels", metavar="WORD", multiple=True),
-        click.option("--parent", metavar="ID"),
-        click.option("--priority", type=click.IntRange(0, LOWEST_PRIORITY)),
-        click.option("--assignee", metavar="NAME"),
-        click.option("-n", "--limit", type=click.IntRange(1, 10**9), help="The size of a page."),
-        click.option("--page", type=click.IntRange(1, 10**9), help=f"A terminal gets the first {PAGE} by default."),
-    ]
-    for option in reversed(options):
-        function = option(function)
-    return function
+_filters = together(
+    click.option("--search", metavar="WORDS", default="", help="All must occur in the task's text."),
+    labels_option(help="Only those with this label."),
+    click.option("--parent", metavar="ID", help="Only this task's children."),
+    click.option(
+        "--priority", metavar="N", type=click.IntRange(0, LOWEST_PRIORITY), help="Only those of this priority."
+    ),
+    click.option("--assignee", metavar="NAME", help="Only those assigned to this worker."),
+    limit_option(type=click.IntRange(1, 10**9), help="The size of a page."),
+    click.option(
+        "--page", metavar="N", type=click.IntRange(1, 10**9), help=f"A terminal gets the first {PAGE} by default."
+    ),
+)
 
 
 @click.command("list")
-@click.option("--status", "statuses", type=click.Choice(STATES, case_sensitive=False), multiple=True)
+@click.option("--status", "statuses", type=choice(STATES), multiple=True, help="Only those in this state.")
 @_filters
 @on_board
 def list_command(board: Board, **options: Any) -> None:
@@ -68,7 +69,7 @@ def _list(board: Board, as_json: bool, limit: int | None, page: int | None, **fi
 @click.command("show")
 @click.argument("ref", metavar="ID")
 @click.option("--diff", is_flag=True, help="Print only the change that was last judged.")
-@click.option("--actor", hidden=True)
+@actor_option(hidden=True)
 @on_board
 def show_command(board: Board, ref: str, diff: bool, as_json: bool, actor: str | None) -> None:
     """Show a task, with its evidence. ID may be PARENT.N, for a task's Nth child."""

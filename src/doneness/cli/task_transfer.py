@@ -9,28 +9,28 @@ import msgspec
 from doneness.board.board import Board
 from doneness.board.transfer.archive import exported
 from doneness.board.transfer.importing import import_file
-from doneness.cli.output import print_json
-from doneness.cli.task_options import as_actor, on_board, say
+from doneness.cli.output import answer, print_json
+from doneness.cli.task_options import as_actor, on_board
+from doneness.cli.values import PATH
 from doneness.errors import InputError
+from doneness.files.atomic import replacing
+from doneness.model.words import count
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=PATH)
 @on_board
 @as_actor
 def import_command(board: Board, file: Path, actor: str, as_json: bool) -> None:
     """Add the tasks of a bevis database, a beads export or a doneness export, with their history."""
     done = import_file(board, file, actor)
-    if as_json:
-        print_json(done)
-        return
     known = f"; {done.already_there:,} were there already" if done.already_there else ""
     agents = [f"Registered the agents: {', '.join(done.agents)}"] if done.agents else []
-    say("\n".join([f"Imported {done.imported:,} tasks from {done.source}{known}.", *agents, *done.notes]))
+    answer(as_json, done, f"Imported {count(done.imported, 'task')} from {done.source}{known}.", *agents, *done.notes)
 
 
 @click.command("export")
-@click.argument("file", type=click.Path(path_type=Path), required=False)
+@click.argument("file", type=PATH, required=False)
 @on_board
 def export_command(board: Board, file: Path | None, as_json: bool) -> None:
     """Write every task with its history and evidence, as JSON Lines, to a new file or to stdout."""
@@ -40,6 +40,6 @@ def export_command(board: Board, file: Path | None, as_json: bool) -> None:
         return
     if file.exists():
         raise InputError(f"{file} exists; name a new file, or run: doneness task export > FILE")
-    with file.open("xb") as out:
+    with replacing(file) as out:
         out.writelines(lines)
-    print_json({"file": str(file)}) if as_json else say(f"Wrote {file}.")
+    answer(as_json, {"file": str(file)}, f"Wrote {file}.")

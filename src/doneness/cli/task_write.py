@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from doneness.board.board import Board
 from doneness.board.terms import add_checks, add_task, edit_task, named_checks, remove_check
+from doneness.cli.options import kind_option, labels_option
 from doneness.cli.output import live_progress
 from doneness.cli.task_options import as_actor, check_options, moves_task, on_board, take_checks
 from doneness.errors import InputError
 from doneness.model.card import DEFAULT_PRIORITY, LOWEST_PRIORITY, Card
 
 _PRIORITY = click.IntRange(0, LOWEST_PRIORITY)
-_KIND = click.Choice(["fix", "refactor"], case_sensitive=False)
 _BEHAVIOUR = "Existing tests' expectations are meant to change."
 
 
@@ -21,39 +21,42 @@ _BEHAVIOUR = "Existing tests' expectations are meant to change."
 @click.argument("title")
 @click.option("--accept", "acceptance", metavar="TEXT", default="", help="What done means. Required.")
 @check_options
-@click.option("--description", metavar="TEXT", default="")
+@click.option("--description", metavar="TEXT", default="", help="What a worker needs to know.")
 @click.option("--after", metavar="ID", multiple=True, help="A task that must be closed first.")
 @click.option("--parent", metavar="ID", help="The task that this is a part of.")
-@click.option("--priority", type=_PRIORITY, default=DEFAULT_PRIORITY, help="0 is the most urgent; the default is 2.")
-@click.option("--label", "labels", metavar="WORD", multiple=True)
+@click.option(
+    "--priority", metavar="N", type=_PRIORITY, default=DEFAULT_PRIORITY, show_default=True, help="0 is the most urgent."
+)
+@labels_option(help="A word to find it by.")
 @click.option("--assignee", metavar="NAME", default="", help="Only this worker is handed it.")
-@click.option("--kind", type=_KIND, help="What the work must be.")
+@kind_option()
 @click.option("--changes-behaviour", is_flag=True, help=_BEHAVIOUR)
 @click.option("--allow", "allowed", metavar="GLOB", multiple=True, help="The only paths that may change.")
 @click.option("--forbid", "forbidden", metavar="GLOB", multiple=True, help="Paths that must not change.")
 @moves_task
-def add_command(board: Board, actor: str, blocking: bool, **fields: Any) -> tuple[Card, str]:
+def add_command(board: Board, actor: str, blocking: bool, **fields: Any) -> tuple[Card, *tuple[str, ...]]:
     """Add a task, with its acceptance bar and checks."""
     checks = named_checks(take_checks(fields), (), actor)
     gates = tuple(check.id for check in checks if blocking)
     card = add_task(board, Card(id="", checks=checks, blocking=gates, **fields), actor)
-    hint = f"\nIt cannot close without a check; add one with: doneness task check add {card.id} --check CMD"
-    return card, f"Added task {card.id}: {card.title}{'' if checks else hint}"
+    hint = f"It cannot close without a check; add one with: doneness task check add {card.id} --check CMD"
+    added = f"Added task {card.id}: {card.title}"
+    return (card, added) if checks else (card, added, hint)
 
 
 @click.command("edit")
 @click.argument("ref", metavar="ID")
-@click.option("--title", metavar="TEXT")
-@click.option("--accept", "acceptance", metavar="TEXT")
-@click.option("--description", metavar="TEXT")
+@click.option("--title", metavar="TEXT", help="Its new title.")
+@click.option("--accept", "acceptance", metavar="TEXT", help="What done means.")
+@click.option("--description", metavar="TEXT", help="What a worker needs to know.")
 @click.option("--after", metavar="ID", multiple=True, help="Add a prerequisite.")
 @click.option("--not-after", metavar="ID", multiple=True, help="Drop a prerequisite.")
-@click.option("--parent", metavar="ID", help='"" for none.')
-@click.option("--priority", type=_PRIORITY)
+@click.option("--parent", metavar="ID", help='The task that this is a part of; "" for none.')
+@click.option("--priority", metavar="N", type=_PRIORITY, help="0 is the most urgent.")
 @click.option("--label", metavar="WORD", multiple=True, help="Add a label.")
 @click.option("--unlabel", metavar="WORD", multiple=True, help="Drop a label.")
-@click.option("--assignee", metavar="NAME", help='"" for nobody.')
-@click.option("--kind", type=_KIND)
+@click.option("--assignee", metavar="NAME", help='Only this worker is handed it; "" for nobody.')
+@kind_option()
 @click.option("--changes-behaviour/--keeps-behaviour", default=None, help=_BEHAVIOUR)
 @click.option("--allow", "allowed", metavar="GLOB", multiple=True, help='Replace the allowed paths; "" for any.')
 @click.option("--forbid", "forbidden", metavar="GLOB", multiple=True, help='Replace the forbidden paths; "" for none.')
@@ -79,7 +82,7 @@ def check_command() -> None:
 
 @check_command.command("add")
 @click.argument("ref", metavar="ID")
-@click.option("--name", default="", help="The check's id. A check that has it already is replaced.")
+@click.option("--name", metavar="NAME", default="", help="The check's id. A check that has it already is replaced.")
 @check_options
 @moves_task
 def add_check(board: Board, ref: str, actor: str, name: str, blocking: bool, **options: Any) -> tuple[Card, str]:

@@ -6,11 +6,15 @@ import click
 import msgspec
 
 from doneness.cli import trace_import
-from doneness.cli.output import json_option, print_json
+from doneness.cli.options import all_option, out_option
+from doneness.cli.output import answer, json_option, print_json, print_styled, say
+from doneness.cli.values import FILE, PATH
 from doneness.errors import InputError
+from doneness.files.atomic import write_output
+from doneness.model.words import count
 from doneness.traces.read import read_trace
 
-file_argument = click.argument("file", type=click.Path(path_type=Path))
+file_argument = click.argument("file", type=PATH)
 related_option = click.option("--related", is_flag=True, help="Include its subagents' logs and its continuations.")
 
 
@@ -22,7 +26,7 @@ def command() -> None:
 @command.command()
 @file_argument
 @related_option
-@click.option("--all", "everything", is_flag=True, help="Show every command and edit, and the whole closing message.")
+@all_option(help="Show every command and edit, and the whole closing message.")
 @json_option
 def show(file: Path, related: bool, everything: bool, as_json: bool) -> None:
     """Summarise one trace: its cost, commands, edits and closing message."""
@@ -34,35 +38,31 @@ def show(file: Path, related: bool, everything: bool, as_json: bool) -> None:
     if as_json:
         print_json(shown)
     else:
-        click.echo(render(shown, everything=everything))
+        print_styled(render(shown, everything=everything))
 
 
 @command.command()
 @file_argument
 @related_option
-@click.option("-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="The file to write; else stdout.")
+@out_option(type=FILE)
 @click.option("--content", is_flag=True, help="Include commands, their output, edited paths and the closing message.")
 @json_option
 def export(file: Path, related: bool, out: Path | None, content: bool, as_json: bool) -> None:
     """Write one trace as OpenTelemetry GenAI spans, in OTLP JSON."""
-    from doneness.report.wording import one_line
     from doneness.traces.export import as_otlp
 
     trace = read_trace(file, related=related)
     document = as_otlp(trace, content=content)
-    for note, count in trace.notes.items():
-        click.echo(one_line(f"{note}: {count:,}."), err=True)
+    for note, number in trace.notes.items():
+        say(f"{note}: {number:,}.", err=True)
     if out is None:
         print_json(document)
         return
     if out.exists() and out.samefile(file):
         raise InputError(f"{out} is the trace itself; give another file to write.")
-    out.write_bytes(msgspec.json.encode(document) + b"\n")
+    write_output(out, msgspec.json.encode(document) + b"\n")
     spans = len(document["resourceSpans"][0]["scopeSpans"][0]["spans"])
-    if as_json:
-        print_json({"file": str(out), "spans": spans})
-    else:
-        click.echo(f"Wrote {spans:,} spans to {out}.")
+    answer(as_json, {"file": str(out), "spans": spans}, f"Wrote {count(spans, 'span')} to {out}.")
 
 
 command.add_command(trace_import.command, "import")

@@ -6,8 +6,11 @@ import click
 import msgspec
 from msgspec.structs import replace
 
+from doneness.cli.options import out_option
 from doneness.cli.output import json_option, print_json
+from doneness.cli.values import PATH
 from doneness.errors import InputError
+from doneness.files.atomic import write_output
 from doneness.model.recorded import Records, RunsFile
 from doneness.model.words import count
 from doneness.traces.pull_request import fetch
@@ -16,10 +19,10 @@ from doneness.verify.recorded import load_runs, marker_in, pull_request_runs
 
 
 @click.command("import")
-@click.argument("source", metavar="[FILE]", required=False, type=click.Path(path_type=Path))
+@click.argument("source", metavar="[FILE]", required=False, type=PATH)
 @click.option("--pr", metavar="PR", help="Ask `gh` for a pull request, by its number, URL or branch.")
-@click.option("--final-edit", metavar="TIME", help="When the last edit was made.")
-@click.option("--out", metavar="FILE", type=click.Path(path_type=Path), help="Write here instead of to stdout.")
+@click.option("--final-edit", metavar="DATE", help="When the last edit was made.")
+@out_option()
 @json_option
 def command(source: Path | None, pr: str | None, final_edit: str | None, out: Path | None, as_json: bool) -> None:
     """Turn a log, a trace or a pull request into a runs file for `verify --runs`.
@@ -27,7 +30,7 @@ def command(source: Path | None, pr: str | None, final_edit: str | None, out: Pa
     Nothing in it is run.
     """
     if (source is None) == (pr is None):
-        raise InputError("Give either a FILE or --pr PR to import.")
+        raise InputError("give either a FILE or --pr PR to import.")
     if source and out and out.exists() and source.exists() and out.samefile(source):
         raise InputError(f"--out {out} is the file being imported; name another.")
     marker_in(Records(marker=final_edit))
@@ -35,7 +38,7 @@ def command(source: Path | None, pr: str | None, final_edit: str | None, out: Pa
     found = replace(found, final_edit_marker=final_edit or found.final_edit_marker)
     if out:
         try:
-            out.write_bytes(msgspec.json.format(msgspec.json.encode(found)) + b"\n")
+            write_output(out, msgspec.json.format(msgspec.json.encode(found)) + b"\n")
         except OSError as error:
             raise InputError(f"{out} cannot be written ({error.strerror}); name another place.") from None
     if as_json or not out:

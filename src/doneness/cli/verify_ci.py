@@ -1,27 +1,24 @@
 """The options of `doneness verify` for CI, and the short help that leaves them out."""
 
 import re
-from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import TypedDict
 
 import click
 from msgspec.structs import replace
 
-from doneness.cli.output import live_progress, print_json
+from doneness.cli.options import together
+from doneness.cli.output import live_progress, print_json, say
+from doneness.cli.values import PATH, choice
 from doneness.errors import InputError
 from doneness.model.result import Result
 from doneness.model.words import EXIT_CODES, Verdict
+from doneness.report.files import FORMATS, write_report
 from doneness.verify.request import OtherJobs, Request
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 _GRAVEST_FIRST = ("never", "fail", "unverifiable", "needs_review")
-_FORMATS = {".html": "html", ".md": "markdown", ".sarif": "sarif", ".xml": "junit"}
 _MOST_SHARDS = 1000
 _EVERYDAY = {"base", "cmd", "kind", "task_file", "trace", "thorough", "sandbox", "out", "everything", "as_json"}
-_PATH = click.Path(path_type=Path)
 
 
 class BriefCommand(click.Command):
@@ -41,7 +38,7 @@ class BriefCommand(click.Command):
 
 
 def _help_all(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
-    if asked:
+    if asked and not ctx.resilient_parsing:
         ctx.meta["help_all"] = True
         click.echo(ctx.get_help())
         ctx.exit()
@@ -49,27 +46,27 @@ def _help_all(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
 
 fail_on_option = click.option(
     "--fail-on",
-    type=click.Choice(_GRAVEST_FIRST, case_sensitive=False),
+    type=choice(_GRAVEST_FIRST),
     default="needs_review",
     metavar="VERDICT",
     help="The mildest verdict that fails: needs_review (the default), unverifiable, fail or never.",
 )
 report_option = click.option(
-    "--report", metavar="FILE", type=_PATH, multiple=True, help="Write a report: .html, .md, .sarif, or .xml for JUnit."
+    "--report", metavar="FILE", type=PATH, multiple=True, help="Write a report: .html, .md, .sarif, or .xml for JUnit."
 )
-_OPTIONS = (
+ci_options = together(
     report_option,
     fail_on_option,
     click.option("--report-only", is_flag=True, help="Exit 0 whatever the verdict."),
     click.option("--impacted", is_flag=True, help="Judge only the tasks that the change touches, and dependants."),
     click.option("--shard", metavar="K/N", help="Only run this part of the suite, for --save."),
     click.option("--shard-cmd", metavar="CMD", help="Runs the shard's tests, if you split them yourself."),
-    click.option("--save", metavar="FILE", type=_PATH, help="Save the suite's runs, for --shards or --baseline."),
-    click.option("--shards", metavar="PATH", type=_PATH, multiple=True, help="The shards' saved runs, or a folder."),
-    click.option("--baseline", metavar="FILE", type=_PATH, help="The base's saved runs."),
-    click.option("--attested", metavar="FILE", type=_PATH, help="Use this verdict if a trusted runner signed it."),
+    click.option("--save", metavar="FILE", type=PATH, help="Save the suite's runs, for --shards or --baseline."),
+    click.option("--shards", metavar="PATH", type=PATH, multiple=True, help="The shards' saved runs, or a folder."),
+    click.option("--baseline", metavar="FILE", type=PATH, help="The base's saved runs."),
+    click.option("--attested", metavar="FILE", type=PATH, help="Use this verdict if a trusted runner signed it."),
     click.option(
-        "--help-all", is_flag=True, is_eager=True, expose_value=False, callback=_help_all, help="Show this message."
+        "--help-all", is_flag=True, is_eager=True, expose_value=False, callback=_help_all, help="Describe every option."
     ),
 )
 
@@ -85,12 +82,6 @@ class CiOptions(TypedDict):
     shards: tuple[Path, ...]
     baseline: Path | None
     attested: Path | None
-
-
-def ci_options(function: F) -> F:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
 
 
 def with_ci(request: Request, options: CiOptions) -> Request:
@@ -130,18 +121,15 @@ def _shard_files(path: Path) -> tuple[Path, ...]:
 
 def require_report_files(paths: tuple[Path, ...]) -> None:
     for path in paths:
-        if path.suffix.lower() not in _FORMATS or path.is_dir():
-            raise InputError(f"--report {path} names no format; give a file that ends in {', '.join(_FORMATS)}.")
+        if path.suffix.lower() not in FORMATS or path.is_dir():
+            raise InputError(f"--report {path} names no format; give a file that ends in {', '.join(FORMATS)}.")
 
 
 def write_reports(result: Result, paths: tuple[Path, ...], out: Path | None = None) -> None:
     for path in paths:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_symlink():  # The judged tree may have put it there.
-            path.unlink()
-        path.write_text(import_module(f"doneness.report.{_FORMATS[path.suffix.lower()]}").render(result), "utf-8")
+        write_report(result, path)
         if out and _counts_as_work(path) and path.resolve() != (out / "report.md").resolve():
-            click.echo(f"{path} makes the attestation stale; have git ignore it, or write it elsewhere.", err=True)
+            say(f"{path} makes the attestation stale; have git ignore it, or write it elsewhere.", err=True)
 
 
 def _counts_as_work(path: Path) -> bool:
@@ -159,7 +147,7 @@ def exit_code(verdict: Verdict, fail_on: str) -> int:
 def record_shard(request: Request, shard: str, command: str | None, *, as_json: bool) -> int:
     """A red shard exits 0 too: the job that merges gives the verdict."""
     from doneness.judge.suites import tally
-    from doneness.report.wording import one_line, visible
+    from doneness.report.wording import visible
     from doneness.verify.recordings import save_recording
     from doneness.verify.shards import run_shard
 
@@ -177,5 +165,5 @@ def record_shard(request: Request, shard: str, command: str | None, *, as_json: 
     for run in recording.runs.values():
         if run.failures or run.obstacle:
             click.echo(visible(run.obstacle_detail or run.output), err=True)
-        click.echo(one_line(f"Shard {shard} of `{run.command}`: {tally(run)}; saved to {request.other_jobs.save}."))
+        say(f"Shard {shard} of `{run.command}`: {tally(run)}; saved to {request.other_jobs.save}.")
     return 0

@@ -1,26 +1,25 @@
 """The options of `doneness verify` that bring in evidence from elsewhere."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import TypedDict, Unpack
 
 import click
 from msgspec.structs import replace
 
+from doneness.cli.options import together
+from doneness.cli.output import say
+from doneness.cli.values import PATH
 from doneness.errors import InputError
 from doneness.model.recorded import Allowlist, Records
 from doneness.verify.request import Request
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-_PATH = click.Path(path_type=Path)
-_OPTIONS = (
-    click.option("--trace", metavar="FILE", type=_PATH, help="An agent's log, whose closing message is checked."),
-    click.option("--runs", metavar="FILE", type=_PATH, help="Recorded runs, for the checks that are not run here."),
-    click.option("--final-edit", metavar="TIME", help="Recorded runs from before this time are not cited."),
+evidence_options = together(
+    click.option("--trace", metavar="FILE", type=PATH, help="An agent's log, whose closing message is checked."),
+    click.option("--runs", metavar="FILE", type=PATH, help="Recorded runs, for the checks that are not run here."),
+    click.option("--final-edit", metavar="DATE", help="Recorded runs from before this time are not cited."),
     click.option("--infer-checks", is_flag=True, help="List the recorded commands as unproved checks."),
-    click.option("--allowlist", metavar="FILE", type=_PATH, help="Run only these approved commands, with no shell."),
+    click.option("--allowlist", metavar="FILE", type=PATH, help="Run only these approved commands, with no shell."),
     click.option("--confirm", is_flag=True, help="Run the allowlist's commands without asking."),
 )
 
@@ -32,12 +31,6 @@ class EvidenceOptions(TypedDict):
     infer_checks: bool
     allowlist: Path | None
     confirm: bool
-
-
-def evidence_options(function: F) -> F:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
 
 
 def with_evidence(request: Request, **options: Unpack[EvidenceOptions]) -> Request:
@@ -65,7 +58,6 @@ def with_evidence(request: Request, **options: Unpack[EvidenceOptions]) -> Reque
 def _confirmed(path: Path, request: Request, confirm: bool) -> Allowlist | None:
     """Show the dry run, and give the list only if the user agrees to it."""
     from doneness.config.averth import load_allowlist
-    from doneness.report.wording import one_line
     from doneness.verify.recorded_allowlist import allowed
 
     if request.sandbox:
@@ -76,9 +68,9 @@ def _confirmed(path: Path, request: Request, confirm: bool) -> Allowlist | None:
     if not asked:
         raise InputError("An allowlist permits the commands of checks; name some with --task FILE or --cmd CMD.")
     permitted = allowed(asked, allowlist)
-    click.echo(f"Dry run of the allowlist approved by {one_line(allowlist.approved_by)}:", err=True)
+    say(f"Dry run of the allowlist approved by {allowlist.approved_by}:", err=True)
     for command in asked:
-        click.echo(f"  {'would run ' if command in permitted else 'not listed'}  {one_line(command)}", err=True)
+        say(f"  {'would run ' if command in permitted else 'not listed'}  {command}", err=True)
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
     if request.execute and permitted and (confirm or (can_ask and click.confirm("Run them?", err=True))):
         return replace(allowlist, commands=tuple(permitted))

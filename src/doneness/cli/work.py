@@ -1,6 +1,5 @@
 """`doneness work`, and the agents that it knows by name."""
 
-import math
 import signal
 from pathlib import Path
 from typing import Any
@@ -11,30 +10,37 @@ from doneness.agents.table import PRESETS
 from doneness.board.board import Board, open_board
 from doneness.board.people import current_actor, named_actor
 from doneness.board.registry import register_agent, registered_agents, remove_agent
-from doneness.cli.output import json_option, print_json
-from doneness.cli.task_options import Duration, as_actor, on_board, say
+from doneness.cli.options import actor_option, labels_option, max_usd_option, model_option, timeout_option
+from doneness.cli.output import answer, json_option, print_json, print_styled, say
+from doneness.cli.task_options import as_actor, on_board
+from doneness.cli.values import Duration
 from doneness.errors import InputError
 from doneness.model.card import Agent
 from doneness.model.words import EXIT_CODES
+from doneness.report.tables import table
 
 
 @click.group("work", invoke_without_command=True)
 @click.option("--agent", metavar="NAME|CMD", help=f"A registered agent, one of {', '.join(PRESETS)}, or a command.")
-@click.option("--slots", type=click.IntRange(1, 64), default=1, show_default=True, help="Tasks at once.")
-@click.option("--model", metavar="NAME", default="")
+@click.option(
+    "-j", "--slots", metavar="N", type=click.IntRange(1, 64), default=1, show_default=True, help="Tasks at once."
+)
+@model_option()
 @click.option("--option", "options", metavar="ARG", multiple=True, help="One more argument for the agent's program.")
-@click.option("--attempts", type=click.IntRange(1, 100), default=3, show_default=True, help="For each task.")
-@click.option("--timeout", type=Duration(), default="1h", show_default=True, help="The agent's time for each task.")
-@click.option("--max-usd", type=click.FloatRange(0, min_open=True), help="The agent's cost for each task.")
-@click.option("--max-tasks", type=click.IntRange(1), help="Stop after this many.")
-@click.option("--label", "labels", metavar="WORD", multiple=True, help="Take only tasks with this label.")
+@click.option(
+    "--attempts", metavar="N", type=click.IntRange(1, 100), default=3, show_default=True, help="Attempts at each task."
+)
+@timeout_option(default="1h", help="The agent's time for each task.")
+@max_usd_option(help="The agent's cost for each task.")
+@click.option("--max-tasks", metavar="N", type=click.IntRange(1), help="Stop after this many.")
+@labels_option(help="Take only tasks with this label.")
 @click.option("--merge", is_flag=True, help="At the end, merge what closed, and verify it again.")
 @click.option("--remote", metavar="NAME", help="Share the tasks' branches with other machines through this remote.")
 @click.option("--watch", is_flag=True, help="Wait for more tasks, until interrupted.")
 @click.option(
     "--lease", type=Duration(), default="2m", show_default=True, help="How long a silent worker keeps a task."
 )
-@click.option("--actor", metavar="NAME", help="The worker's name. By default DONENESS_ACTOR, or AGENT@HOST.")
+@actor_option(help="The worker's name. By default DONENESS_ACTOR, or AGENT@HOST.")
 @json_option
 @click.pass_context
 def command(context: click.Context, /, actor: str | None, merge: bool, as_json: bool, **orders: Any) -> int | None:
@@ -52,8 +58,6 @@ def command(context: click.Context, /, actor: str | None, merge: bool, as_json: 
 
     if orders["agent"] is None:
         raise InputError("no agent was named; run, for example: doneness work --agent claude")
-    if not math.isfinite(orders["max_usd"] or 0):
-        raise InputError("--max-usd is not an amount; give a number of dollars, such as 2.50.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_board(Path.cwd()) as board:
         with audience(as_json=as_json) as shown:
@@ -79,14 +83,14 @@ def agents() -> None:
 @agents.command("add")
 @click.argument("name")
 @click.argument("shell_command", metavar="CMD")
-@click.option("--model", metavar="NAME", default="")
-@click.option("--note", metavar="TEXT", default="")
+@model_option()
+@click.option("--note", metavar="TEXT", default="", help="Shown in the list of agents.")
 @on_board
 @as_actor
 def add(board: Board, name: str, shell_command: str, model: str, note: str, actor: str, as_json: bool) -> None:
     """Register a command, or a preset with a model, under a name. It must hold no credential."""
     agent = register_agent(board, Agent(name, shell_command, model, note), actor)
-    print_json(agent) if as_json else say(f"Registered {name}; try it with: doneness doctor --agent {name}")
+    answer(as_json, agent, f"Registered {name}; try it with: doneness doctor --agent {name}")
 
 
 @agents.command("list")
@@ -97,11 +101,9 @@ def list_agents(board: Board, as_json: bool) -> None:
     presets = [Agent(name, name, note="a preset") for name in PRESETS if all(name != agent.name for agent in own)]
     if as_json:
         print_json([*own, *presets])
-        return
-    width = max(len(agent.name) for agent in (*own, *presets))
-    for agent in (*own, *presets):
-        about = ("" if agent in presets else agent.command, agent.model, agent.note)
-        say("  ".join([agent.name.ljust(width), *filter(None, about)]))
+    else:
+        rows = [(each.name, each.command * (each in own), each.model, each.note) for each in (*own, *presets)]
+        print_styled(table(("name", "command", "model", "note"), rows))
 
 
 @agents.command("remove")
@@ -111,4 +113,4 @@ def list_agents(board: Board, as_json: bool) -> None:
 def remove(board: Board, name: str, actor: str, as_json: bool) -> None:
     """Forget a registered agent."""
     remove_agent(board, name, actor)
-    print_json({"removed": name}) if as_json else say(f"Removed {name}.")
+    answer(as_json, {"removed": name}, f"Removed {name}.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from doneness.board.attempts import Done
 from doneness.model.card import Card
-from doneness.report.wording import one_line
+from doneness.report.wording import dollars, one_line
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -31,7 +31,7 @@ class Lines:
 
     def finished(self, done: Done) -> None:
         self._running.pop(done.id, None)
-        cost = "" if done.usd is None else f" (${done.usd:,.2f})"
+        cost = "" if done.usd is None else f" ({dollars(done.usd)})"
         line = one_line(f"task {done.id}  {done.status:7}  {done.title}{cost}: {done.detail}")
         print(line, file=sys.stderr if self._as_json else sys.stdout, flush=True)
 

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from doneness import __version__
-from doneness.errors import InputError
+from doneness.errors import InputError, MissingExtraError
 from doneness.evals.jobs import cancel
 from doneness.runners.process import kill_running
 
@@ -63,7 +63,7 @@ def _cluster(batch: str, slots: int | None, address: str) -> Iterator[Workers]:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise InputError("--cluster needs Dask; install doneness with its `cluster` extra.") from None
+        raise MissingExtraError("--cluster", "cluster") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

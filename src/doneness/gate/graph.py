@@ -85,7 +85,7 @@ def mergen_graph(path: Path) -> Graph:
         if isinstance(item, _MergenEdge):
             graph.link(item.source, item.type, item.target)
             continue
-        words = [item.attrs.get("verdict"), item.attrs.get("feature_id"), item.identity[:10]]
+        words = [item.attrs.get("verdict"), item.attrs.get("feature_id"), item.identity[:12]]
         graph.add(item.id, item.kind, " ".join(str(word) for word in words if word))
         if item.attrs.get("risk_level") == "high-trust" and item.attrs.get("human_review_status") != "approved":
             graph.unapproved[item.id] = "high-trust"

@@ -68,7 +68,7 @@ def settle(repo: Repository, terms: Terms, workflow: str, out: Path) -> Publicat
         fetch_reviews(repo, ledger, "origin")
 
     def amend(expected: Result) -> Result:
-        result = _combined(theirs, expected)
+        result = combined(theirs, expected)
         return apply_reviews(result, maintainers_decisions(github, proposal, result), ())
 
     result = verify(replace(_request(repo, terms, commit), base=base, out=out), amend=amend)
@@ -164,7 +164,7 @@ def _request(repo: Repository, terms: Terms, commit: str) -> Request:
     return replace(request, snapshot=commit, execute=False)
 
 
-def _combined(theirs: Result | str, expected: Result) -> Result:
+def combined(theirs: Result | str, expected: Result) -> Result:
     jobs = [path for path in expected.changed if path.startswith(_JOBS)]
     edits = [
         flag("gate-edited", f"This change edits {listing(jobs)}, which can shape its report.", jobs[0])

@@ -23,12 +23,14 @@ class Terms(Struct, frozen=True):
     cmd: str | None = None
     kind: Kind | None = None
     task_file: Path | None = None
+    folder: Path = Path()
 
     def request(self) -> Request:
         """It uses nothing that a worker in this clone could have set or cached."""
         if self.cmd is not None and not self.cmd.strip():
             raise InputError("--cmd is empty; give the test command, or leave the option out.")
         return Request(
+            folder=self.folder,
             base=self.base,
             command=self.cmd,
             kind=self.kind,

@@ -159,7 +159,7 @@ def judge_confirmation(check: Check, snapshot: str) -> Judged:
     named = confirmation.snapshot.lower()
     if named and not (len(named) >= SHORTEST_SNAPSHOT and snapshot.startswith(named)):
         result, observations = judge_human(check)
-        return replace(result, detail=f"{confirmation.tester} confirmed another snapshot, {named[:10]}"), observations
+        return replace(result, detail=f"{confirmation.tester} confirmed another snapshot, {named[:12]}"), observations
     if confirmation.result == "fail":
         return failed(check, "human", f"{confirmation.tester} saw it fail: {check.procedure}")
     result = check_result(check, "verified", "human", f"confirmed by {confirmation.tester}: {check.procedure}")

@@ -11,7 +11,7 @@ from doneness.judge.verdict import FAILURE_RULES
 from doneness.model.evidence import Change, SuiteEvidence
 from doneness.model.result import CheckResult, Observation
 from doneness.model.run import Run
-from doneness.model.words import EvidenceClass, Status, count
+from doneness.model.words import EvidenceClass, Status, count, tally_of
 
 _TOLERATED = frozenset({"old-failure", "old-failure-reached", "flaky-elsewhere"})
 
@@ -48,10 +48,8 @@ def _status(observations: Sequence[Observation]) -> tuple[Status, EvidenceClass]
 
 def tally(run: Run) -> str:
     states = [outcome.state for outcome in run.outcomes]
-    counts = [
-        f"{states.count(state):,} {state}" for state in ("passed", "failed", "broken", "skipped") if state in states
-    ]
-    return ", ".join(counts) or ("no result" if run.obstacle else f"exit {run.exit_code}")
+    counts = {state: states.count(state) for state in ("passed", "failed", "broken", "skipped")}
+    return tally_of(**counts) or ("no result" if run.obstacle else f"exit {run.exit_code}")
 
 
 def proved_by(evidence: SuiteEvidence) -> Iterator[str]:

@@ -22,5 +22,14 @@ ACTIONS: dict[Verdict, Action] = {
 }
 
 
+def short_id(name: str) -> str:
+    """A commit, snapshot or digest as every message shows it."""
+    return name[:12]
+
+
+def tally_of(**counts: int) -> str:
+    return ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -177,6 +177,10 @@ def find_repository(start: Path) -> Repository | None:
     return Repository(Path(root), Path(git_dir), (folder / common_dir).resolve(), hash_name)
 
 
+def project_at(folder: Path) -> Repository:
+    return find_repository(folder) or plain_folder(folder)
+
+
 def plain_folder(root: Path) -> Repository:
     """A folder with no git. Its git directory is in our cache, and nothing is written in the folder."""
     from filelock import FileLock

@@ -6,15 +6,16 @@ from pathlib import Path
 from click import style
 
 from doneness.audit.bundle import BUNDLE, INSTRUCTIONS
+from doneness.audit.history import Judged, Tally, holding_rules
 from doneness.audit.misses import MissStats
 from doneness.model.audit import Prepared
 from doneness.model.challenge import Challenge, Trial
 from doneness.model.digest import digest
 from doneness.model.golden import Miss, Score
-from doneness.model.words import count
-from doneness.report.columns import columns
-from doneness.report.terminal import badge
-from doneness.report.wording import one_line
+from doneness.model.words import count, short_id
+from doneness.report.tables import counts_table, table
+from doneness.report.terminal import COLOURS, badge
+from doneness.report.wording import one_line, spaced
 
 _FINDINGS_SHOWN = 10
 _COLOURS = {"held": "green", "missed": "red", "skipped": "yellow"}
@@ -23,7 +24,9 @@ _COLOURS = {"held": "green", "missed": "red", "skipped": "yellow"}
 def prepared_text(prepared: Prepared, folder: Path) -> str:
     bundle, found = prepared.bundle, prepared.bundle.probe_findings
     what = f"{count(len(bundle.artifacts), 'artifact')} and {count(len(bundle.claims), 'claim')}"
-    lines = [f"Froze {what} of {bundle.task_id} for a {bundle.review_context} review (bundle {digest(bundle)[:12]})."]
+    lines = [
+        f"Froze {what} of {bundle.task_id} for a {bundle.review_context} review (bundle {short_id(digest(bundle))})."
+    ]
     lines += [f"  {finding}" for finding in found[:_FINDINGS_SHOWN]] or ["The probes found nothing."]
     lines += [f"  and {len(found) - _FINDINGS_SHOWN:,} more"] * (len(found) > _FINDINGS_SHOWN)
     lines += [
@@ -54,16 +57,16 @@ def score_text(score: Score) -> str:
 def misses_text(misses: Sequence[Miss]) -> str:
     if not misses:
         return "No miss is recorded; add one with: doneness audit miss add"
-    rows = [[m.id, m.severity, m.category, m.caught_by, m.verdict[:8], m.detector, m.follow_up] for m in misses]
+    rows = [[m.id, m.severity, m.category, m.caught_by, short_id(m.verdict), m.detector, m.follow_up] for m in misses]
     heading = ["id", "severity", "category", "caught by", "verdict", "detector", "follow-up"]
-    return "\n".join(columns([heading, *rows], range(len(heading))))
+    return table(heading, rows)
 
 
 def miss_stats_text(stats: MissStats) -> str:
     groups = {"category": stats.by_category, "severity": stats.by_severity, "caught by": stats.by_caught_by}
     lines = [f"Misses: {stats.misses:,}; replayable: {stats.replayable:,}; no follow-up: {stats.without_follow_up:,}"]
     for title, counts in groups.items() if stats.misses else ():
-        lines += ["", *columns([[title, "misses"], *([name, f"{number:,}"] for name, number in counts.items())])]
+        lines += ["", counts_table(title, "misses", counts)]
     return "\n".join(lines)
 
 
@@ -81,3 +84,19 @@ def challenge_text(challenge: Challenge, *, everything: bool) -> str:
 def _trial(each: Trial) -> str:
     result = style(each.result.ljust(7), fg=_COLOURS[each.result])
     return f"  {result}  {each.kind:8}  {one_line(each.given)}" + f"  [{one_line(each.detail)}]" * bool(each.detail)
+
+
+def commit_line(commit: Judged) -> str:
+    verdict = style(spaced(commit.verdict).ljust(12), fg=COLOURS[commit.verdict])
+    rules = f"  [{', '.join(holding_rules(commit))}]" if holding_rules(commit) else ""
+    return f"{short_id(commit.commit)}  {verdict} {commit.seconds:6.1f} s  {one_line(commit.subject)[:50]}{rules}"
+
+
+def history_summary(tally: Tally, which: str) -> str:
+    if not tally.commits:
+        return ""
+    verdicts = ", ".join(f"{n} {spaced(verdict)} ({n / tally.commits:.0%})" for verdict, n in tally.verdicts.items())
+    ratio = f"; the median commit took {tally.median_ratio} times its tests" if tally.median_ratio else ""
+    lines = [f"\n{count(tally.commits, 'commit')} {which}: {verdicts}"]
+    lines += [f"  {number:4}  {rule}" for rule, number in tally.rules.items()]
+    return "\n".join([*lines, f"  {tally.high_risk} high risk; {tally.seconds} s in all{ratio}\n"])

@@ -8,7 +8,8 @@ from click import style
 from doneness.board.listing import Shown
 from doneness.board.terms import check_text
 from doneness.model.card import Brief, Card, Event, Evidence
-from doneness.report.wording import one_line, spaced, visible
+from doneness.model.words import short_id
+from doneness.report.wording import dollars, one_line, spaced, visible
 
 _COLOURS = {"claimed": "cyan", "blocked": "red", "review": "yellow", "closed": "green", "confirmed": "green"}
 _MARGIN = 12
@@ -61,9 +62,9 @@ def _progress(card: Shown) -> Iterator[tuple[str, str]]:
         yield "Ready", "yes" if card.ready else f"no: {card.not_ready_reason}"
     yield "Reason", card.reason * (card.status != "blocked")
     yield "Workers", ", ".join(card.workers)
-    cost = "" if card.usd is None else f", ${card.usd:,.2f}"
+    cost = "" if card.usd is None else f", {dollars(card.usd)}"
     yield "Attempts", f"{card.attempts}{cost}" * bool(card.attempts)
-    yield "Branch", card.branch + f", merged as {card.merged[:12]}" * bool(card.merged)
+    yield "Branch", card.branch + f", merged as {short_id(card.merged)}" * bool(card.merged)
     yield "Confirmed", f"by {card.confirmed_by}" * bool(card.confirmed_by)
     yield "Next", after_close(card) * (card.status == "review")
 
@@ -72,7 +73,7 @@ def _evidence(evidence: Evidence) -> Iterator[tuple[str, str]]:
     yield "Evidence", f"{evidence.kind}, by {evidence.by} at {evidence.at[:19]}Z\n{evidence.summary}"
     yield "Findings", "\n".join(evidence.questions)
     if evidence.result:
-        yield "Files", f"{evidence.snapshot[:12]}, against {(evidence.base or '')[:12]}"
+        yield "Files", f"{short_id(evidence.snapshot)}, against {short_id(evidence.base or '')}"
         yield "Verdict", f"{spaced(evidence.verdict)}; in full: doneness ledger show {evidence.result}"
     yield "Binding", evidence.binding
     yield "Transcript", f"$ {evidence.command}\n{evidence.output.rstrip()}" * bool(evidence.command)

@@ -38,7 +38,7 @@ class Part(NamedTuple):
 
 def receipt(report: CostReport) -> str:
     groups, labels = report.groups[:ROWS_SHOWN], report.total.labels
-    rows, text_columns = cost_wording.table(report, groups)
+    rows, text_columns = cost_wording.group_rows(report, groups)
     dearest = max((group.usd or 0.0 for group in groups), default=0.0)
     splits = {
         "By outcome": _parts({kind: share.usd for kind, share in report.outcomes.kinds.items()}),

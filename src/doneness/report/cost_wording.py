@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from doneness.model.cost import CostReport, Group, Share, Total
 from doneness.model.words import count
+from doneness.report.wording import UNDEFINED, dollars
 
-UNDEFINED = "n/a"
 TALLY_SHOWN = 6
 OUTCOME_NAMES = {
     "verified": "verified",
@@ -15,16 +15,6 @@ OUTCOME_NAMES = {
     "failed": "failed",
     "unknown": "unknown",
 }
-
-
-def dollars(usd: float | None) -> str:
-    """A small amount keeps its digits, so that nothing that cost money is shown as $0.00."""
-    if usd is None:
-        return UNDEFINED
-    sign, size = "-" * (usd < 0), abs(usd)
-    if 0 < size < 0.00005:
-        return f"{sign}<$0.0001"
-    return f"{sign}${size:,.2f}" if size >= 1 or not size else f"{sign}${size:.4f}"
 
 
 def percent(share: float | None) -> str:
@@ -50,7 +40,7 @@ def headline(report: CostReport) -> str:
     return f"{spent} for {count(total.calls, 'call')} in {count(total.sessions, 'session')}{when}"
 
 
-def table(report: CostReport, groups: list[Group]) -> tuple[list[list[str]], list[int]]:
+def group_rows(report: CostReport, groups: list[Group]) -> tuple[list[list[str]], list[int]]:
     """The heading, a row for each group and the total; and which columns hold text."""
     extra = {"session": ["Outcome"], "pr": ["State"], "person": ["Merged", "Per merged"]}.get(report.by, [])
     seats = ["Seats"] if report.seats else []

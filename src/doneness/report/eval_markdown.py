@@ -1,10 +1,8 @@
 """A comparison as Markdown. The same trials always give the same bytes."""
 
-from collections.abc import Iterable, Sequence
-
 from doneness.model.comparison import Comparison
 from doneness.report.eval_wording import alarm_line, figures, headline, method, points, sharing, summary, taxonomy
-from doneness.report.markdown import code, row, text
+from doneness.report.markdown import code, table, text
 from doneness.report.wording import spaced
 
 
@@ -28,18 +26,14 @@ def render(comparison: Comparison) -> str:
         f"# {text(headline(comparison))}",
         " ".join(summary(comparison)),
         f"**{text(alarm_line(comparison))}**",
-        _table(("", "baseline", "candidate", "change"), figures(comparison)),
+        table(("", "baseline", "candidate", "change"), figures(comparison)),
         "## Disclosures",
         "\n".join(f"- {text(line)}" for line in (*comparison.disclosures, sharing(comparison))),
         "## Tasks",
-        _table(("task", "baseline", "candidate", "points"), tasks),
+        table(("task", "baseline", "candidate", "points"), tasks),
     ]
     if comparison.failures:
-        parts += ["## Failures", _table(("kind", "baseline", "candidate"), kinds)]
-        parts.append(_table(("side", "task", "trial", "kind", "reason"), failures))
+        parts += ["## Failures", table(("kind", "baseline", "candidate"), kinds)]
+        parts.append(table(("side", "task", "trial", "kind", "reason"), failures))
     parts += ["## Method", "\n".join(f"- {name}: {text(value)}" for name, value in method(comparison).items())]
     return "\n\n".join(parts) + "\n"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(map(row, [header, ["---"] * len(header), *rows]))

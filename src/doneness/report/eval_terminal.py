@@ -1,12 +1,11 @@
 """Comparisons and trials on a terminal."""
 
-from collections.abc import Sequence
-
 import click
 
 from doneness.model.comparison import Comparison
 from doneness.model.evaluation import Trial
 from doneness.report.eval_wording import alarm_line, dollars, figures, headline, summary, taxonomy
+from doneness.report.tables import table
 from doneness.report.wording import one_line
 
 COLOURS = {"better": "green", "equivalent": "green", "worse": "red", "inconclusive": "yellow"}
@@ -23,21 +22,13 @@ def render_comparison(comparison: Comparison) -> str:
 def render_figures(comparison: Comparison) -> str:
     kinds = [each for each in taxonomy(comparison) if len(taxonomy(comparison)) > 1 or each[0] != "other"]
     failures = [(f"failures: {name}", str(old), str(new), "") for name, old, new in kinds]
-    return table([("", "baseline", "candidate", ""), *figures(comparison), *failures], numbers=True)
+    return table(("", "baseline", "candidate", ""), [*figures(comparison), *failures], figures=(1, 2, 3), fit=False)
 
 
 def notes(comparison: Comparison) -> list[str]:
     lines, more = comparison.disclosures[:_MOST_NOTES], len(comparison.disclosures) - _MOST_NOTES
     lines += [f"`doneness eval report` has {more} more."] * (more > 0)
     return [""] * bool(lines) + [f"Note: {one_line(line)}" for line in lines]
-
-
-def table(rows: Sequence[Sequence[str]], *, numbers: bool = False) -> str:
-    cells = [list(map(one_line, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    pad = str.rjust if numbers else str.ljust
-    lines = ([row[0].ljust(widths[0]), *map(pad, row[1:], widths[1:])] for row in cells)
-    return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
 def trial_line(trial: Trial) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from doneness.model.comparison import ArmSummary, Comparison
 from doneness.model.words import count
+from doneness.report import wording
 
 UNKNOWN = "unknown"
 _WOULD_SHOW = {"better": "it is better", "worse": "it is worse", "equivalent": "they are equivalent"}
@@ -14,9 +15,7 @@ def points(share: float) -> str:
 
 
 def dollars(amount: float | None) -> str:
-    if amount is None:
-        return UNKNOWN
-    return f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${amount:.4f}"
+    return UNKNOWN if amount is None else wording.dollars(amount)
 
 
 def headline(comparison: Comparison) -> str:

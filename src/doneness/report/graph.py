@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from doneness.gate.graph import Graph
 from doneness.gate.replay import Replay
+from doneness.model.words import short_id
 from doneness.report.wording import one_line, spaced
 
 
@@ -43,13 +44,15 @@ def _quoted(text: str) -> str:
 
 def _named(graph: Graph, name: str) -> str:
     kind, _, short = name.partition(":") if ":" in name else ("entry", "", name)
-    short = short if kind == "task" else short[:16]
+    short = short if kind == "task" else short_id(short)
     node = graph.nodes.get(name)
     return f"{node.kind} {short} {node.label}".strip() if node else f"missing {kind} {short}"
 
 
 def replayed(replay: Replay) -> str:
-    files = "the same files" if replay.snapshot_old == replay.snapshot_new else f"snapshot {replay.snapshot_new[:10]}"
+    files = (
+        "the same files" if replay.snapshot_old == replay.snapshot_new else f"snapshot {short_id(replay.snapshot_new)}"
+    )
     verdicts = f"{spaced(replay.verdict_old)} then, {spaced(replay.verdict_new)} now"
     lines = [f"{'match' if replay.match else 'diverged'}: {replay.id} on {files}; {verdicts}"]
     lines += [f"  {each.kind} {each.name}: {spaced(each.old)} -> {spaced(each.new)}" for each in replay.diverged]

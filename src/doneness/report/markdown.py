@@ -1,10 +1,10 @@
 """A result as GitHub-flavoured Markdown: `report.md`, a job summary, or a pull-request comment."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from doneness.model.result import CheckResult, Finding, Result, RunRecord
-from doneness.report.wording import is_open, limitations, one_line, place, provenance, spaced, tally, visible
+from doneness.report.wording import cut, is_open, limitations, one_line, place, provenance, spaced, tally, visible
 
 COMMENT_LIMIT = 65_536
 MARKER = "<!-- doneness -->"
@@ -25,25 +25,31 @@ def render(result: Result, limit: int = COMMENT_LIMIT) -> str:
 
 def text(value: str) -> str:
     """Inline text that forms no markup, link or mention. Pairs of backticks stay code."""
-    pieces = re.split(r"`([^`]+)`(?!`)", _cut(one_line(value), LONGEST_TEXT).strip())
+    pieces = re.split(r"`([^`]+)`(?!`)", cut(one_line(value), LONGEST_TEXT).strip())
     escaped = "".join(code(piece) if index % 2 else _escape(piece) for index, piece in enumerate(pieces))
     return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", escaped)
 
 
 def code(value: str) -> str:
-    value = _cut(one_line(value), LONGEST_NAME)
+    value = cut(one_line(value), LONGEST_NAME)
     fence = _fence(value, 1)
     padding = " " if len(fence) > 1 else ""
     return f"{fence}{padding}{value}{padding}{fence}" if value.strip() else ""
 
 
 def block(value: str) -> str:
-    value = _cut(visible(value), LONGEST_TEXT).rstrip()
+    value = cut(visible(value), LONGEST_TEXT).rstrip()
     fence = _fence(value, 3)
     return f"{fence}text\n{value}\n{fence}"
 
 
-def row(cells: Sequence[str]) -> str:
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Its cells are Markdown already. With no rows it is empty."""
+    lines = [*map(_row, rows)]
+    return "\n".join([_row(heading), _row(["---"] * len(heading)), *lines]) if lines else ""
+
+
+def _row(cells: Sequence[str]) -> str:
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
@@ -54,10 +60,6 @@ def _escape(value: str) -> str:
 
 def _fence(value: str, shortest: int) -> str:
     return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", value))])
-
-
-def _cut(value: str, length: int) -> str:
-    return value if len(value) <= length else value[:length] + "…"
 
 
 def _page(result: Result, most: int) -> str:
@@ -122,7 +124,7 @@ def _checks(checks: Sequence[CheckResult]) -> str:
         ]
         for check in checks
     ]
-    return _table(["check", "status", "evidence", "command", "detail"], rows)
+    return table(["check", "status", "evidence", "command", "detail"], rows)
 
 
 def _runs(runs: Sequence[RunRecord]) -> str:
@@ -136,8 +138,4 @@ def _runs(runs: Sequence[RunRecord]) -> str:
         ]
         for run in runs
     ]
-    return _table(["check", "run", "exit", "tests", "time"], rows)
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(map(row, [header, ["---"] * len(header), *rows])) if rows else ""
+    return table(["check", "run", "exit", "tests", "time"], rows)

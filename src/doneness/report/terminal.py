@@ -1,15 +1,14 @@
 """A result on one screen: the verdict, each finding with its next step, then what was and was not proved."""
 
 import shutil
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from click import style
 
 from doneness.model.result import CheckResult, Finding, Result
-from doneness.model.words import count
-from doneness.report.wording import one_line, place, spaced, visible
+from doneness.model.words import count, short_id
+from doneness.report.wording import one_line, place, spaced, visible, wrap
 
 COLOURS = {"pass": "green", "fail": "red", "needs_review": "yellow", "unverifiable": "magenta", "advisory": "cyan"}
 
@@ -50,32 +49,21 @@ def _finding(finding: Finding, width: int, everything: bool) -> Iterator[str]:
     lifted = f"  (cleared by {one_line(finding.cleared_by)})" if finding.cleared_by else ""
     rule = style(finding.rule, fg=COLOURS[finding.effect], bold=True)
     yield f"{rule}  {one_line(place(finding))}{lifted}  {style(finding.id, dim=True)}"
-    yield from _wrap(finding.message, width, "  ", "  ")
+    yield from wrap(finding.message, width, "  ", "  ")
     evidence = visible(finding.evidence).expandtabs(4).splitlines()
     for line in evidence[: None if everything else _EVIDENCE_SHOWN]:
         colour = {"- ": "red", "+ ": "green"}.get(line[:2])
         yield "    " + style(line if everything else line[: width - 4], fg=colour, dim=colour is None)
     if not finding.cleared_by:
-        yield from _wrap(finding.fix, width, "  Next: ", "        ")
+        yield from wrap(finding.fix, width, "  Next: ", "        ")
 
 
 def _more(hidden: int, noun: str) -> list[str]:
     return [f"... and {count(hidden, f'more {noun}')}; --all shows everything."] if hidden else []
 
 
-def _wrap(text: str, width: int, first: str, rest: str) -> list[str]:
-    return textwrap.wrap(
-        one_line(text),
-        width,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-
-
 def _section(title: str, items: Sequence[str], width: int) -> list[str]:
-    lines = [line for item in items for line in _wrap(item, width - _MARGIN, "", "  ")]
+    lines = [line for item in items for line in wrap(item, width - _MARGIN, "", "  ")]
     return _titled(title, lines)
 
 
@@ -87,7 +75,7 @@ def _titled(title: str, lines: Sequence[str]) -> list[str]:
 def _base(result: Result) -> str:
     if result.base is None:
         return "none: this is a plain folder"
-    return f"{result.base[:10]}: {result.base_reason}; {count(len(result.changed), 'file')} changed"
+    return f"{short_id(result.base)}: {result.base_reason}; {count(len(result.changed), 'file')} changed"
 
 
 def _checks(checks: Sequence[CheckResult], limit: int | None) -> list[str]:
@@ -109,4 +97,4 @@ def _footer(result: Result) -> str:
     fresh = sum(not run.cached for run in result.runs)
     runs = count(fresh, "run") + (f", {len(result.runs) - fresh} cached" if result.cached else "")
     entry = f", ledger entry {result.id}" if result.id else ""
-    return f"Snapshot {result.snapshot[:10]}{entry}; {result.seconds:.1f} s, {runs}."
+    return f"Snapshot {short_id(result.snapshot)}{entry}; {result.seconds:.1f} s, {runs}."

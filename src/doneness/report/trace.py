@@ -8,12 +8,13 @@ from msgspec import Struct
 from doneness.model.cost import Total
 from doneness.model.trace import Command, Edit, Message, ModelCall, ToolUse, Trace
 from doneness.model.words import count
-from doneness.report.columns import columns
 from doneness.report.cost import facts, wrapped
 from doneness.report.cost_wording import cost_of
-from doneness.report.wording import visible
+from doneness.report.tables import table
+from doneness.report.wording import cut, visible
 
 COMMANDS_SHOWN = 15
+COMMAND_SHOWN = 110
 EDITS_SHOWN = 10
 CLOSING_SHOWN = 1200
 
@@ -101,14 +102,16 @@ def render(shown: Overview, *, everything: bool = False) -> str:
     ]
     commands = shown.commands if everything else shown.commands[-COMMANDS_SHOWN:]
     if commands:
-        rows = [[_result(command), command.command] for command in commands]
-        lines += _titled("Commands", len(commands), len(shown.commands), columns([["Exit", "Command"], *rows], (0, 1)))
+        rows = [(_result(each), each.command if everything else cut(each.command, COMMAND_SHOWN)) for each in commands]
+        lines += _titled(
+            "Commands", len(commands), len(shown.commands), [table(("exit", "command"), rows, fit=not everything)]
+        )
     edits = shown.edits if everything else shown.edits[-EDITS_SHOWN:]
     if edits:
         lines += _titled("Edited files", len(edits), len(shown.edits), [wrapped(path, "  ") for path in edits])
     if closing := shown.closing_message:
-        cut = closing if everything or len(closing) <= CLOSING_SHOWN else f"{closing[:CLOSING_SHOWN]}…"
-        lines += _titled("Closing message", 1, 1, [f"  {line}" for line in visible(cut).strip().split("\n")])
+        text = closing if everything else cut(closing, CLOSING_SHOWN)
+        lines += _titled("Closing message", 1, 1, [f"  {line}" for line in visible(text).strip().split("\n")])
     return "\n".join([*lines, *[""] * bool(shown.notes), *map(wrapped, shown.notes)])
 
 

@@ -1,14 +1,30 @@
-"""What the file formats say alike about a result."""
+"""What every format says alike."""
 
 import re
 
 from doneness.model.result import Finding, Result, RunRecord
+from doneness.model.words import tally_of
 
+UNDEFINED = "n/a"
 ALWAYS_TRUE = "The verdict covers these files and these checks only. It does not show that the work has no defect."
 
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]{0,40}m")
 # Control characters, those that reorder the text around them, and those that XML cannot hold.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def wrap(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
+    """No path or option is broken."""
+    import textwrap
+
+    return textwrap.wrap(
+        one_line(text),
+        width,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def visible(text: str) -> str:
@@ -21,8 +37,22 @@ def one_line(text: str) -> str:
     return visible(text).replace("\n", " ").replace("\t", " ")
 
 
+def cut(value: str, length: int) -> str:
+    return value if len(value) <= length else value[:length] + "…"
+
+
 def spaced(word: str) -> str:
     return word.replace("_", " ")
+
+
+def dollars(usd: float | None) -> str:
+    """A small amount keeps its digits, so that nothing that cost money is shown as $0.00."""
+    if usd is None:
+        return UNDEFINED
+    sign, size = "-" * (usd < 0), abs(usd)
+    if 0 < size < 0.00005:
+        return f"{sign}<$0.0001"
+    return f"{sign}${size:,.2f}" if size >= 1 or not size else f"{sign}${size:.4f}"
 
 
 def place(finding: Finding) -> str:
@@ -35,8 +65,7 @@ def is_open(finding: Finding) -> bool:
 
 
 def tally(run: RunRecord) -> str:
-    counts = {"passed": run.passed, "failed": run.failed, "skipped": run.skipped}
-    return ", ".join(f"{count} {state}" for state, count in counts.items() if count)
+    return tally_of(passed=run.passed, failed=run.failed, skipped=run.skipped)
 
 
 def limitations(result: Result) -> list[str]:

@@ -46,7 +46,7 @@ def _actor(request: Request) -> str:
 
 def _reviewer(request: Request) -> str:
     if not _identity(request).reviewer:
-        raise ForbiddenError("this token cannot confirm; get one that can: doneness serve token add NAME --reviewer")
+        raise ForbiddenError("this token cannot confirm; get one that can: doneness serve token add NAME --can-confirm")
     return _actor(request)
 
 

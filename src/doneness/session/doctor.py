@@ -52,7 +52,7 @@ def _git() -> Iterator[Diagnosis]:
 
 def _repository(repo: Repository) -> Iterator[Diagnosis]:
     require_settled(repo)
-    yield Diagnosis("repository", "ok", f"{repo.root}, at snapshot {take_snapshot(repo)[:10]}")
+    yield Diagnosis("repository", "ok", f"{repo.root}, at snapshot {take_snapshot(repo)[:12]}")
 
 
 def _tests(folder: Path, seconds: float, progress: Progress) -> Iterator[Diagnosis]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from doneness.config.decode import read_bytes, text_of
+from doneness.config.decode import parse_toml, read_bytes, text_of
 from doneness.config.local import load_local, save_local
-from doneness.config.packs import load_packs
+from doneness.config.packs import load_packs, parse_pack
 from doneness.config.settings import FILE_NAME
 from doneness.config.template import render_settings
 from doneness.errors import InputError
@@ -88,8 +88,14 @@ def _situation(subject: Subject) -> Situation:
     return Situation(force.source, force.local, force.settings, tuple(suites), tuple(packs))
 
 
-def check_settings_file(path: Path) -> Settings:
-    settings = valid_settings(read_bytes(path), str(path))
+def check_policy_file(path: Path) -> Settings | Pack:
+    """A pack is told from settings by its file's name or by its keys."""
+    path = path / "pack.toml" if path.is_dir() else path
+    data = read_bytes(path)
+    has_pack_keys = not parse_toml(data, str(path)).keys().isdisjoint(Pack.__struct_fields__)
+    if path.name == "pack.toml" or (has_pack_keys and path.name != FILE_NAME):
+        return parse_pack(data, str(path))
+    settings = valid_settings(data, str(path))
     load_packs(settings.policy.packs, lambda name: read_bytes(path.parent / name))
     return settings
 

@@ -38,7 +38,7 @@ class Imported(Struct):
 
 
 def import_file(board: Board, path: Path, actor: str) -> Imported:
-    archive, start = _read(path), start_here(board.repo, "creation")
+    archive, start = read_file(path), start_here(board.repo, "creation")
     with board.transaction():
         known = board.index.uids()
         ids = _numbered(archive, known, board.index.last_number())
@@ -59,7 +59,7 @@ def import_file(board: Board, path: Path, actor: str) -> Imported:
     return Imported(archive.source, len(cards), len(archive.records) - len(cards), ids, agents, archive.notes)
 
 
-def _read(path: Path) -> Archive:
+def read_file(path: Path) -> Archive:
     if not path.is_file():
         raise InputError(f"{path} is not a file; give a bevis database, a beads export or a doneness export.")
     if path.stat().st_size > LARGEST_FILE:

@@ -1,102 +1,22 @@
-"""Every control of `audit selftest`. Those of the gate, the board and evaluations are here, on the floor above them."""
+"""Every control of `audit selftest`, with those of the readers and scorers outside the audit."""
 
 import hashlib
 import sqlite3
 from collections.abc import Callable
-from contextlib import chdir, closing
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from doneness.audit.controls import audit_rules, code_rules, importers, task_rules
 from doneness.audit.controls.importers import Read, importer, samples
-from doneness.audit.controls.scenes import DOCS, Edits, lay_out
-from doneness.audit.scratch import write_files
-from doneness.audit.selftest import FAIL, PASS, Controls, Scene, Seen, rule, seen, seen_in
-from doneness.board.transfer.importing import _read
+from doneness.audit.selftest import FAIL, PASS, Controls, Scene, Seen
+from doneness.board.transfer.importing import read_file
+from doneness.challenges.gate_controls import gate_controls
 from doneness.config.decode import parse_json
-from doneness.gate import graph, mergen, publishing
+from doneness.gate import graph, mergen
 from doneness.gate.reports import Report
-from doneness.gate.supervision import supervise
-from doneness.gate.terms import Terms
-from doneness.judge.verdict import decide
 from doneness.model.comparison import Arm, Sample
-from doneness.model.result import CheckResult
-from doneness.verify.api import verify
-from doneness.verify.request import Request
-from doneness.verify.subject import ATTESTATION, require_repository
-
-_COMMAND = code_rules.COMMAND
-_VERIFIED = CheckResult("tests", "verified", "executed", "")
-
-
-def _mergen(swap: tuple[str, str] = ("", ""), sidecar: str | None = "right") -> Scene:
-    """Mergen's report, going by itself alone."""
-
-    def play(folder: Path) -> Seen:
-        path, text = folder / "report.json", samples()["report-mergen"].text.replace(*swap)
-        digest = hashlib.sha256(text.encode()).hexdigest() if sidecar == "right" else sidecar
-        write_files(folder, {path.name: text, f"{path.name}.sha256": digest})
-        findings = mergen.read_verification(parse_json(path.read_bytes(), path.name), path).findings
-        return seen(decide([_VERIFIED], findings), findings)
-
-    return play
-
-
-def _supervised(later: Edits | None = None, *, command: str = _COMMAND, execute: bool = True) -> Scene:
-    """One of our own attestations. `later` is written after it."""
-
-    def play(folder: Path) -> Seen:
-        root, out = folder / "project", folder / "out"
-        base = lay_out(root, DOCS)
-        verify(Request(folder=root, base=base, command=_COMMAND, out=out))
-        write_files(folder, {name: str(text) for name, text in (later or {}).items()})
-        with chdir(root):
-            repo, terms = require_repository(root), Terms(base, command)
-            return seen_in(supervise(repo, out / ATTESTATION, terms, execute=execute, sandbox=False, progress=_quiet))
-
-    return play
-
-
-def _quiet(_: str) -> None:
-    pass
-
-
-def _published(edits: Edits, *, readable: bool = True) -> Scene:
-    def play(root: Path) -> Seen:
-        request = Request(folder=root, base=lay_out(root, edits), command=_COMMAND, record=False)
-        theirs = verify(request) if readable else "it is unreadable"
-        return seen_in(publishing._combined(theirs, verify(replace(request, execute=False))))
-
-    return play
-
-
-def _gate_rules() -> list[Controls]:
-    sound, reproduced, cut = _mergen(), _supervised(), _mergen(("]}", ""))
-    high_risk = ('"verdict": "pass"', '"verdict": "pass", "risk_level": "high-trust"')
-    job = {".github/workflows/verify.yml": "on: push\n"}
-    return [
-        rule("report-altered", sound, _mergen(sidecar="0" * 64), _mergen(sidecar="")),
-        rule("report-overclaims", sound, _mergen(('["README.md"]', "[]")), _mergen(('["README.md"]', "7"))),
-        rule("report-negative", sound, _mergen(samples()["report-mergen"].bad), _mergen(('"verdict"', '"result"'))),
-        rule("report-incomplete", sound, _mergen(('"verdict": "pass"', '"verdict": "conditional_pass"')), cut),
-        rule(
-            "report-unapproved",
-            sound,
-            _mergen(high_risk),
-            _mergen((high_risk[0], f'{high_risk[1]}, "human_review": 1')),
-        ),
-        rule("report-unchecked", sound, _mergen(sidecar=None), _mergen(("]}", ""), sidecar=None)),
-        rule(
-            "report-stale",
-            reproduced,
-            _supervised({"project/README.md": "# A shop\n"}),
-            _supervised({"out/attestation.json": "{"}),
-        ),
-        rule("report-not-reproduced", reproduced, _supervised(command="true"), _supervised(execute=False)),
-        rule("gate-edited", _published(DOCS), _published(job), _published(DOCS, readable=False)),
-    ]
 
 
 def _reported(read: Callable[..., Report]) -> Read:
@@ -112,7 +32,7 @@ def _database(path: Path, script: str) -> None:
 
 
 def _closed(path: Path) -> bool:
-    return [record.task.status for record in _read(path).records] == ["closed"]
+    return [record.task.status for record in read_file(path).records] == ["closed"]
 
 
 # Evaluations need an extra, so each of these imports its reader itself, and is skipped without it.
@@ -188,7 +108,7 @@ def shipped_controls() -> list[Controls]:
     return [
         *code_rules.CONTROLS,
         *task_rules.CONTROLS,
-        *_gate_rules(),
+        *gate_controls(),
         *audit_rules.CONTROLS,
         Controls("scorer:eval-compare", _compared(True), _compared(False), _compared(None)),
         *importers.CONTROLS,

@@ -1,0 +1,1 @@
+"""Challenges that draw on several of the five uses at once."""
