@@ -57,6 +57,32 @@ def test_a_run_with_nothing_new_loads_no_reader_and_no_price_list(logs):
     assert ("genai_prices" in done.stderr, "doneness.traces" in done.stderr) == (False, False)
 
 
+def test_pricing_loads_no_http_client_and_leaves_the_price_library_whole():
+    script = """
+import sys, doneness.meter.catalogue
+print("genai_prices.update_prices" in sys.modules)
+from genai_prices import Usage, calc_price
+print(calc_price(Usage(input_tokens=1000), "claude-opus-4-6").total_price)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["False", "0.005"]
+
+
+def test_no_reader_outlives_a_killed_run(logs):
+    for name in "ab":
+        write_lines(logs / f"{name}.jsonl", [reply(name)])
+    script = """
+import os, signal
+from doneness.meter import cost, index, ingest
+ingest.BYTES_FOR_A_PROCESS = 1
+index.Index.save = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+cost.cost_report([], cost.Prices())
+"""
+    # The output ends only when every process that holds it has gone.
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60, check=False)
+    assert (done.returncode, calls()) == (-9, 2)
+
+
 CLAUDE = [
     prompt("go"),
     reply("a", output=1),
@@ -148,12 +174,14 @@ def test_a_report_is_still_made_where_the_index_cannot_be_written(logs):
     assert (calls(), "cannot be used" in report().notes[0]) == (1, True)
 
 
-def test_several_processes_give_the_same_report(logs, monkeypatch):
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_several_processes_give_the_same_report(logs, monkeypatch, method):
     for number in range(6):
         write_lines(logs / f"{number}.jsonl", [reply("shared"), reply(f"m{number}", session=f"s{number}")])
     alone = report(use_index=False)
     monkeypatch.setattr(ingest, "BYTES_FOR_A_PROCESS", 1)
     monkeypatch.setattr(ingest, "BYTES_IN_A_BATCH", 1)
+    monkeypatch.setattr(ingest, "_start_method", lambda: method)
     assert (report().total, alone.total.calls) == (alone.total, 7)
 
 

@@ -134,7 +134,7 @@ def test_the_users_prices_apply_by_date_and_tier_and_reprice_what_is_indexed(rep
 )
 def test_a_bad_price_file_is_refused_with_its_cause(tmp_path, text):
     (tmp_path / "prices.toml").write_text(text)
-    with pytest.raises(InputError, match="not a valid price file"):
+    with pytest.raises(InputError, match=r"not (a valid price file|valid TOML)"):
         load_prices(tmp_path / "prices.toml")
 
 

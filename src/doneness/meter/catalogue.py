@@ -5,20 +5,40 @@ apart from a release date or a host's decoration, and a speed without a price of
 """
 
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from importlib.util import find_spec, module_from_spec
 from typing import Any, NamedTuple
 
-from genai_prices.data import providers
-from genai_prices.data_snapshot import find_provider_by_id
-from genai_prices.types import ModelInfo, Provider, TieredPrices, TimeOfDateConstraint
+
+def _defer_opening(package: str) -> None:
+    """Lets its modules be imported without its `__init__`, which runs when a name of its own is first wanted."""
+    if package in sys.modules or not (spec := find_spec(package)) or not (loader := spec.loader):
+        return
+    module = sys.modules[package] = module_from_spec(spec)
+
+    def open_and_get(name: str) -> Any:
+        del module.__getattr__
+        loader.exec_module(module)
+        return getattr(module, name)
+
+    vars(module)["__getattr__"] = open_and_get
+
+
+_defer_opening("genai_prices")  # it loads an updater and its HTTP client, which take as long as the prices
+
+from genai_prices.data import providers  # noqa: E402
+from genai_prices.data_snapshot import find_provider_by_id  # noqa: E402
+from genai_prices.types import ModelInfo, Provider, TieredPrices, TimeOfDateConstraint  # noqa: E402
 
 DECORATION = re.compile(
     r"(\[1m\]|-v\d+(:\d+)?|[-@]20\d{6}|-20\d\d-\d\d-\d\d|-\d\d-(\d\d|20\d\d)|-00\d|-latest|-preview)$"
 )
 BEDROCK = re.compile(r"([a-z]+\.)?(anthropic|amazon|meta|mistral)\.")
 CONTEXT_KEYS = ("speed", "service_tier", "processing")
+TOKEN_KINDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 MILLION = 1e6
 
 
@@ -33,6 +53,16 @@ class Rates(NamedTuple):
     cache_write_1h: float
     web_search: float = 0.0
     request: float = 0.0
+
+
+def rates_of(above: int, per_million: Sequence[float | None], web_search: float = 0.0, request: float = 0.0) -> Rates:
+    """From prices in the order of `Rates`. Cached tokens that have no price of their own cost what others do."""
+    fresh, output, read, write, hour = per_million
+    write = fresh if write is None else write
+    filled = (fresh, output, fresh if read is None else read, write, write if hour is None else hour)
+    return Rates(above, *((price or 0.0) / MILLION for price in filled))._replace(
+        web_search=web_search, request=request
+    )
 
 
 @cache
@@ -89,24 +119,17 @@ def list_rates(model: ModelInfo, time: float, speed: str) -> tuple[list[Rates], 
     prices = model.get_prices(moment, dict.fromkeys(CONTEXT_KEYS, speed)) if speed else standard
     if prices.input_mtok is None:
         return [], True
-    fresh = prices.input_mtok
-    write = _or(prices.cache_write_mtok, fresh)
-    per_token = [fresh, prices.output_mtok, _or(prices.cache_read_mtok, fresh), write]
-    per_token.append(_or(prices.cache_write_1h_mtok, write))
+    per_token = [getattr(prices, f"{kind}_mtok") for kind in TOKEN_KINDS]
     starts = {tier.start for price in per_token if isinstance(price, TieredPrices) for tier in price.tiers}
-    per_use = [_at(price, 0) / 1000 for price in (prices.web_searches_kcount, prices.requests_kcount)]
+    per_use = [(_at(price, 0) or 0.0) / 1000 for price in (prices.web_searches_kcount, prices.requests_kcount)]
     tiers = [
-        Rates(start, *(_at(price, start) / MILLION for price in per_token), *per_use)
+        rates_of(start, [_at(price, start) for price in per_token], *per_use)
         for start in sorted(starts | {0}, reverse=True)
     ]
     return tiers, not speed or prices != standard
 
 
-def _or(price: Any, fallback: Any) -> Any:
-    return fallback if price is None else price
-
-
-def _at(price: Any, start: int) -> float:
+def _at(price: Any, start: int) -> float | None:
     if isinstance(price, TieredPrices):
         return float(next((tier.price for tier in reversed(price.tiers) if tier.start <= start), price.base))
-    return float(price or 0)
+    return None if price is None else float(price)

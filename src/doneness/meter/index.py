@@ -16,7 +16,6 @@ FILE_NAME = "index-1.db"
 LOCK_WAIT_SECONDS = 120
 SCHEMA = """
     PRAGMA page_size = 65536;
-    PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS logs (
         id INTEGER PRIMARY KEY, path BLOB NOT NULL, stamp TEXT NOT NULL, history INTEGER NOT NULL,
         basis TEXT NOT NULL, summary BLOB NOT NULL
@@ -76,11 +75,13 @@ class Index:
     def __init__(self, path: Path | None) -> None:
         if path:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A new index holds nothing that the logs do not, so it need not wait for the disk.
+        self._synchronous = "NORMAL" if path and path.exists() else "OFF"
         self._database = sqlite3.connect(path or ":memory:", LOCK_WAIT_SECONDS, isolation_level=None)
 
     def __enter__(self) -> "Index":
         try:
-            self._database.executescript(f"{SCHEMA} BEGIN IMMEDIATE;")
+            self._database.executescript(f"PRAGMA synchronous = {self._synchronous}; {SCHEMA} BEGIN IMMEDIATE;")
         except sqlite3.Error:
             self._database.close()
             raise

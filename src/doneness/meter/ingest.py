@@ -1,7 +1,9 @@
 """Read what is new in the logs, on several processors when there is much of it, and bring the index up to date."""
 
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 from typing import NamedTuple
@@ -65,18 +67,23 @@ def _keys(calls: bytes) -> set[int]:
 def _read_all(jobs: list[Job], prices: Prices) -> Iterator[Read]:
     processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     processes = min(processors, MOST_PROCESSES, len(jobs), sum(job.size for job in jobs) // BYTES_FOR_A_PROCESS)
-    if processes < 2:
+    if processes < 2 or not (method := _start_method()):
         pricer = Pricer(prices)
         yield from (_read(job, pricer) for job in jobs)
         return
     from concurrent.futures import ProcessPoolExecutor
-    from itertools import repeat
     from multiprocessing import get_context
 
-    # A forked worker shares the price list that this process has already loaded.
-    with ProcessPoolExecutor(processes, get_context("fork" if sys.platform == "linux" else "spawn")) as pool:
-        for batch in pool.map(_read_batch, _batches(jobs), repeat(prices)):
+    with ProcessPoolExecutor(processes, get_context(method), _start_worker, (prices,)) as pool:
+        for batch in pool.map(_read_batch, _batches(jobs)):
             yield from batch
+
+
+def _start_method() -> str | None:
+    """A fork shares the loaded prices, but may copy a lock that a thread holds. A spawn reruns the main script."""
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return "fork"
+    return "spawn" if Path(sys.argv[0]).stem == "doneness" else None
 
 
 def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
@@ -91,13 +98,27 @@ def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
     yield batch
 
 
-_pricers: list[Pricer] = []
+_workers_pricer: Pricer
 
 
-def _read_batch(jobs: list[Job], prices: Prices) -> list[Read]:
-    if not _pricers:  # one for the life of each worker
-        _pricers.append(Pricer(prices))
-    return [_read(job, _pricers[0]) for job in jobs]
+def _start_worker(prices: Prices) -> None:
+    global _workers_pricer
+    _workers_pricer = Pricer(prices)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers it
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """The pool's workers would wait for ever on a parent that was killed."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _read_batch(jobs: list[Job]) -> list[Read]:
+    return [_read(job, _workers_pricer) for job in jobs]
 
 
 def _read(job: Job, pricer: Pricer) -> Read:

@@ -1,5 +1,6 @@
 """What the index remembers of one log: its events without content, and how far it has been read."""
 
+import struct
 import zlib
 from array import array
 from hashlib import blake2b
@@ -14,6 +15,7 @@ from doneness.model.trace import ModelCall, Session, Trace
 from doneness.traces.read import Progress, read_log
 
 WITNESS_BYTES = 4096
+_NEW_KEY, _AS_NUMBER = blake2b(digest_size=8).copy, struct.Struct(">q").unpack  # twice as fast as setting up anew
 
 
 class LogState(Struct):
@@ -43,7 +45,9 @@ def _witness(path: Path, offset: int) -> int:
 
 
 def key_of(call_id: str) -> int:
-    return int.from_bytes(blake2b(call_id.encode(), digest_size=8).digest(), signed=True)
+    hasher = _NEW_KEY()
+    hasher.update(call_id.encode())
+    return _AS_NUMBER(hasher.digest())[0]  # type: ignore[no-any-return]
 
 
 def session_key(session: Session) -> int | None:

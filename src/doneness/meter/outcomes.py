@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 GRACE_SECONDS = 1800
 """A verdict that names no session still belongs to one that was at work on its branch this recently."""
+DAY = 86400
 UNNAMED_TASKS = ("", "default")
 OUTCOMES: dict[str, OutcomeKind] = {"pass": "verified", "fail": "failed"}
 
@@ -82,19 +84,20 @@ def _marked(judged: Judged, mark: Mark) -> Judged:
 
 
 def _all_verdicts(attempts: list[Attempt], projects: dict[str, Project], notes: list[str]) -> dict[str, Judged]:
-    state_dirs = {project.state_dir for project in (*projects.values(), project_at(str(Path.cwd())))}
-    found: dict[str, Judged] = {}
-    for state_dir in sorted(folder for folder in state_dirs if folder):
+    by_project: dict[Path | None, list[Attempt]] = {project_at(str(Path.cwd())).state_dir: []}
+    for attempt in attempts:
+        by_project.setdefault(projects[attempt.cwd].state_dir, []).append(attempt)
+    sessions, found = {attempt.session for attempt in attempts}, dict[str, Judged]()
+    for state_dir in sorted(filter(None, by_project)):
         # Asked here as well as by the ledger, which is slow to import.
         if not os.environ.get("DONENESS_DB") and not state_dir.is_dir():
             continue
         from doneness.ledger.chain import ledger_exists, open_ledger
 
-        here = [attempt for attempt in attempts if projects[attempt.cwd].state_dir == state_dir]
         try:
             if ledger_exists(state_dir):
                 with open_ledger(state_dir) as ledger:
-                    found |= _verdicts(ledger, {attempt.session for attempt in attempts}, here)
+                    found |= _verdicts(ledger, sessions, by_project[state_dir])
         except InputError as error:
             notes.append(f"Some outcomes are unknown: {error}")
     return found
@@ -105,21 +108,28 @@ def _verdicts(ledger: "Ledger", sessions: set[str], here: list[Attempt]) -> dict
     for entry in ledger.entries(kind="task"):
         if entry.task not in UNNAMED_TASKS:
             tasks.setdefault(entry.subject, []).append(entry.task)
-    on_branch: dict[str, list[Attempt]] = {}
-    for attempt in here:
-        for branch in {part.branch for part in attempt.slices}:
-            on_branch.setdefault(branch, []).append(attempt)
+    on_branch = _by_branch_and_day(here)
     by_session: dict[str, list[Entry]] = {}
     for entry in reversed(ledger.entries(kind="verdict")):
-        session = entry.session or _at_work(on_branch.get(entry.subject, ()), datetime.fromisoformat(entry.at))
+        time = datetime.fromisoformat(entry.at).timestamp()
+        session = entry.session or _at_work(on_branch.get((entry.subject, int(time // DAY)), ()), time)
         if session and session in sessions:
             by_session.setdefault(session, []).append(entry)
     return {session: _judged(entries, tasks) for session, entries in by_session.items()}
 
 
-def _at_work(attempts: Iterable[Attempt], moment: datetime) -> str:
+def _by_branch_and_day(attempts: list[Attempt]) -> dict[tuple[str, int], list[Attempt]]:
+    """So that a verdict is not compared with every session that the branch ever had."""
+    found: dict[tuple[str, int], list[Attempt]] = {}
+    for attempt in attempts:
+        days = range(int(attempt.start // DAY), int((attempt.end + GRACE_SECONDS) // DAY) + 1)
+        for key in product({part.branch for part in attempt.slices}, days):
+            found.setdefault(key, []).append(attempt)
+    return found
+
+
+def _at_work(attempts: Iterable[Attempt], time: float) -> str:
     """The one session that the verdict can be about; where two were at work, neither."""
-    time = moment.timestamp()
     recent = [attempt for attempt in attempts if attempt.start <= time <= attempt.end + GRACE_SECONDS]
     newest = max(recent, key=lambda attempt: attempt.start, default=None)
     rivals = [attempt for attempt in recent if newest and attempt.end > newest.start and attempt is not newest]

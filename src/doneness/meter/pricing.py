@@ -5,12 +5,20 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from doneness.config.prices import ModelPrice, Prices
-from doneness.meter.catalogue import MILLION, Rates, find_model, list_rates, varies_by_date, varies_by_hour
+from doneness.meter.catalogue import (
+    TOKEN_KINDS,
+    Rates,
+    find_model,
+    list_rates,
+    rates_of,
+    varies_by_date,
+    varies_by_hour,
+)
 from doneness.model.spend import SLOT_SECONDS
 from doneness.model.trace import ModelCall
 
 DAY = 86400
-AVERTH_FALLBACK = Rates(0, 1 / MILLION, 3 / MILLION, 0.1 / MILLION, 1 / MILLION, 1 / MILLION)
+AVERTH_FALLBACK = rates_of(0, (1, 3, 0.1, None, None))
 """Averth's format defines this estimate for a model that has no price. No other format gets one."""
 
 Charge = tuple[Literal["billed", "priced", "estimated", "unknown"], float, float | None, str]
@@ -98,9 +106,4 @@ def _own_rates(entries: list[ModelPrice]) -> list[Rates]:
 
 
 def _rates(entry: ModelPrice) -> Rates:
-    fresh = entry.input or 0.0
-    read = fresh if entry.cache_read is None else entry.cache_read
-    write = fresh if entry.cache_write is None else entry.cache_write
-    hour = write if entry.cache_write_1h is None else entry.cache_write_1h
-    per_token = [rate / MILLION for rate in (fresh, entry.output or 0.0, read, write, hour)]
-    return Rates(entry.above, *per_token)._replace(web_search=entry.web_search)
+    return rates_of(entry.above, [getattr(entry, kind) for kind in TOKEN_KINDS], entry.web_search)

@@ -2,6 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -44,12 +45,11 @@ class Reader:
         """Other files of the same run that this one names, relative to its folder."""
         self.session = self.trace.sessions[-1] if self.trace.sessions else Session("")
         self._sessions = {(session.id, session.agent, session.attempt): session for session in self.trace.sessions}
-        self._places: dict[tuple[type, str], tuple[list[Event], int]] = {
-            (type(event), event.id): (session.events, place)
-            for session in self.trace.sessions
-            for place, event in enumerate(session.events)
-            if event.id
-        }
+        self._places: defaultdict[type, dict[str, tuple[list[Event], int]]] = defaultdict(dict)
+        for session in self.trace.sessions:
+            for place, event in enumerate(session.events):
+                if event.id:
+                    self._places[type(event)][event.id] = session.events, place
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -124,15 +124,17 @@ class Reader:
         if not self._sessions:
             self.enter("")
         events = self.session.events
-        if event.id:
-            events, place = self._places.setdefault((type(event), event.id), (events, len(events)))
-            if place < len(events):
+        if event_id := event.id:
+            places = self._places[type(event)]
+            if event_id in places:
+                events, place = places[event_id]
                 events[place] = event
                 return
+            places[event_id] = events, len(events)
         events.append(event)
 
     def find(self, kind: type, event_id: str) -> Any:
-        place = self._places.get((kind, event_id))
+        place = self._places[kind].get(event_id)
         return place and place[0][place[1]]
 
     def update(self, kind: type, event_id: str, **fields: Any) -> None:

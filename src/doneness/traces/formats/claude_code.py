@@ -6,10 +6,10 @@ These run to gigabytes, so rows are decoded straight into types, and what is lar
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
 from doneness.model.trace import Command, Message, ModelCall, ToolUse
 from doneness.traces import values
@@ -26,24 +26,25 @@ NOTIFICATION = re.compile(
     r"<task-notification>\s*<task-id>[^<]*</task-id>\s*<tool-use-id>([^<]+)</tool-use-id>"
     r"(?:\s*<(?!summary)[\w-]+>[^<]*</[\w-]+>)*\s*<summary>Background command [^\n]*exit code (\d+)\)?</summary>"
 )
-NO_REGION = (None, "", "not_available", "global")
+NO_REGION = {None, "", "not_available", "global"}
 NOT_A_PROMPT = ("<task-notification>", "<local-command-", "<system-reminder>", "<bash-std")
+Count = Annotated[int, Meta(ge=0, lt=MOST_TOKENS_IN_A_CALL)]
 
 
 class _Lifetimes(Struct, gc=False):
-    ephemeral_5m_input_tokens: int = 0
-    ephemeral_1h_input_tokens: int = 0
+    ephemeral_5m_input_tokens: Count = 0
+    ephemeral_1h_input_tokens: Count = 0
 
 
 class _ServerTools(Struct, gc=False):
-    web_search_requests: int = 0
+    web_search_requests: Count = 0
 
 
 class _Usage(Struct, gc=False):
-    input_tokens: int
-    output_tokens: int
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
+    input_tokens: Count
+    output_tokens: Count
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
     cache_creation: _Lifetimes | None = None
     server_tool_use: _ServerTools | None = None
     speed: str | None = None
@@ -139,7 +140,7 @@ class ClaudeCode(Reader):
             super().take(value)
 
     def reject(self, error: Exception) -> None:
-        bad_count = isinstance(error, msgspec.ValidationError) and str(error).endswith("_tokens`")
+        bad_count = isinstance(error, msgspec.ValidationError) and str(error).endswith(("_tokens`", "_requests`"))
         super().reject(BadCountError() if bad_count and "missing" not in str(error) else error)
 
     def _read_row(self, row: _Row) -> None:
@@ -163,11 +164,11 @@ class ClaudeCode(Reader):
             self._said(row, message, blocks or "")
             return
         for block in blocks:
-            if block.type == "tool_use":
-                self._tool_use(row, block)
-            elif block.type == "tool_result":
+            if block.type == "tool_result":
                 if self.content or block.is_error or block.tool_use_id in self._delegations:
                     self._result(row, block)
+            elif block.type == "tool_use":
+                self._tool_use(row, block)
             elif block.type == "text" and (self.content or row.type == "user") and blocks[0].type != "tool_result":
                 self._said(row, message, text_of(_opened(block.text)))
 
@@ -200,9 +201,9 @@ class ClaudeCode(Reader):
                 self.note(f"Replies without usage (the {self.name} format may have drifted)")
                 self.call(call_id, time, message.model, {}, usage="missing")
             return
-        if earlier is None or not 0 <= usage.output_tokens < earlier.output:
+        if earlier is None or usage.output_tokens >= earlier.output:
             self._count(call_id, time, message.model, usage, row)
-        if b"advisor_message" in bytes(usage.iterations):
+        if usage.iterations is not NULL and bytes(usage.iterations).find(b"advisor_message") > 0:
             for place, extra in enumerate(_decode_iterations(usage.iterations)):
                 if extra.type == "advisor_message":
                     self._count(f"{call_id}:{place}", time, extra.model, extra, row)
@@ -213,10 +214,6 @@ class ClaudeCode(Reader):
         if split := usage.cache_creation:
             hour, short = split.ephemeral_1h_input_tokens, split.ephemeral_5m_input_tokens
         searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
-        # Joined bit by bit, the counts are negative or huge exactly when one of them is.
-        if not 0 <= fresh | output | read | written | hour | short | searches < MOST_TOKENS_IN_A_CALL:
-            self.reject(BadCountError())
-            return
         standard = usage.speed in STANDARD_SPEEDS and usage.service_tier in STANDARD_SPEEDS
         speed = "" if standard else values.speed(usage.speed, usage.service_tier)
         region = "" if usage.inference_geo in NO_REGION else usage.inference_geo or ""

@@ -117,8 +117,8 @@ class OpenHands(Reader):
             cost = costs[place] if len(costs) == len(usages) else {}
             self.guarded(self._usage, usage, cost, place)
         total = metrics.get("accumulated_token_usage")
-        listed = any(isinstance(event, ModelCall) and event.usage == "exact" for event in self.session.events)
-        if total and not usages and not listed and any((counts := _counts(total)).values()):
+        listed = (isinstance(event, ModelCall) and event.usage == "exact" for event in self.session.events)
+        if total and not usages and not any(listed) and any((counts := _counts(total)).values()):
             call_id, cost = f"{self.session.id}:{self.session.attempt}:{purpose}", metrics.get("accumulated_cost")
             self.call(
                 call_id, self.carry.get("time"), total.get("model"), counts, usage="summed", usd=stored_cost(cost)
