@@ -79,6 +79,33 @@ def test_a_go_import_that_does_not_exist_is_broken(workspace):
     assert [(o.state, o.path, o.missing_name) for o in run.outcomes] == [("broken", "a", True)], run.output
 
 
+@pytest.mark.needs("go")
+@pytest.mark.parametrize("command", ["go test -buildvcs=false ./...", "go test -C m ./...", "go -C=m test ./..."])
+def test_go_finds_the_packages_behind_any_of_its_flags(workspace, command):
+    workspace.write({f"m/{path}": text for path, text in GO_MODULE.items()})
+    run = workspace.run(command, cwd="." if "-C" in command else "m", paths=["m/b", "m/d/d_test.go"])
+    assert {(o.state, o.path) for o in run.outcomes} == {("broken", "m/b"), ("failed", "m/d/d_test.go")}, run.output
+
+
+@pytest.mark.needs("cargo", "cargo-nextest")
+def test_nextest_is_heard_and_narrowed_under_the_same_ids(workspace):
+    workspace.write(CRATE | {"src/main.rs": "fn main() {}\n#[test]\nfn aborts() { std::process::abort() }"})
+    command = "cargo --color always nextest run --retries 1 --fail-fast --status-level none --no-capture"
+    run = workspace.run(command)
+    assert {o.id: (o.state, o.path, o.asserted) for o in run.outcomes} == {
+        "src/lib.rs::same": ("failed", "src/lib.rs", True),
+        "src/lib.rs::shapes::tests::panics": ("passed", "src/shapes.rs", False),
+        "src/lib.rs::shapes::tests::later": ("skipped", "src/shapes.rs", False),
+        "src/main.rs::aborts": ("failed", "src/main.rs", False),
+        "tests/api.rs::same": ("passed", "tests/api.rs", False),
+    }, run.output
+    assert (run.runners, run.cut_short) == (("cargo",), False)
+    workspace.canary_run(command, "cargo", next(outcome for outcome in run.outcomes if outcome.name == "panics"))
+    workspace.write({"tests/api.rs": "#[test]\nfn other() { m::absent() }"})
+    broken = workspace.run(command, paths=["tests/api.rs"]).outcomes
+    assert [(o.path, o.state, o.missing_name) for o in broken] == [("tests/api.rs", "broken", True)]
+
+
 @pytest.mark.needs("cargo")
 def test_cargo_is_heard_past_a_failure_and_narrowed_to_targets(workspace):
     workspace.write(CRATE)

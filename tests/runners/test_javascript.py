@@ -115,9 +115,62 @@ def test_jest_and_vitest_are_heard_and_write_no_snapshots(workspace, with_packag
 
 
 @pytest.mark.slow
-def test_mocha_is_heard(workspace, with_packages):
-    with_packages("mocha@11", "mocha --bail")
+@pytest.mark.parametrize("packages", ["mocha@11", "mocha@12"])
+def test_mocha_is_heard(workspace, with_packages, packages):
+    with_packages(packages, "mocha --bail")
     check_mixed(workspace, "npm test", "mocha", "const assert = require('assert');\n", "assert.strictEqual(1, ")
+
+
+def test_a_runner_laid_out_in_an_unknown_way_still_runs(workspace):
+    workspace.write({"node_modules/mocha/bin/mocha.js": "console.log('3 passing');"})
+    run = workspace.run("node node_modules/mocha/bin/mocha.js")
+    assert (run.exit_code, run.runners) == (0, ()), run.output
+
+
+def test_compiled_tests_are_known_and_selected_by_their_typescript_source(workspace):
+    workspace.write({"src/a.test.ts": PASSING, "src/b.test.ts": PASSING})
+    command = "mkdir -p dist && for n in a b; do cp src/$n.test.ts dist/$n.test.js; done && node --test dist/*.js"
+    assert workspace.states(command, paths=["src/b.test.ts"]) == {"src/b.test.ts > holds": "passed"}
+    workspace.canary_run(command, "node:test", workspace.run(command).outcomes[0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("packages", "script"), [("vitest@4 vite@6", "vitest --globals"), ("jest@30", "jest -i")])
+def test_a_file_in_two_projects_keeps_its_worst_outcome(workspace, with_packages, packages, script):
+    with_packages(packages, script)
+    projects = "['a', 'b'].map((name) => (%s))"
+    workspace.write(
+        {
+            "jest.config.js": "exports.projects = " + projects % "{displayName: name, setupFiles: [`./${name}.js`]}",
+            "vitest.config.mjs": "export default {test: {projects: %s}}"
+            % (projects % "{test: {name, globals: true, setupFiles: [`./${name}.js`]}}"),
+            "a.js": "globalThis.side = 1;",
+            "b.js": "globalThis.side = 2;",
+            "one.test.js": "it('holds', () => { expect(side).toBe(1); });",
+        }
+    )
+    assert workspace.states("npm test") == {"one.test.js > holds": "failed"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("packages", "script"),
+    [("vitest@4 vite@6", "vitest --globals"), ("jest@30", "jest -i"), ("mocha@12", "mocha --parallel --jobs 2")],
+)
+def test_shards_run_each_file_once_and_lose_no_generated_one(workspace, with_packages, packages, script):
+    with_packages(packages, f"cp test/a.test.js test/generated.test.js && {script}")
+    workspace.write({".gitignore": "node_modules\ngenerated*\n"})
+    workspace.write({f"test/{name}.test.js": "it('holds', () => {});" for name in "abc"})
+    workspace.git("init", "-q", "-b", "main")
+    workspace.commit()
+    workspace.write({"README.md": "More."})
+    for number in (1, 2):
+        done = workspace.doneness("verify", "--shard", f"{number}/2", "--save", f"../shards/{number}.json")
+        assert done.returncode == 0, done.stderr
+    saved = [json.loads(path.read_text())["runs"] for path in (workspace.root.parent / "shards").iterdir()]
+    counts = [len(run["outcomes"]) for runs in saved for run in runs.values()]
+    result = workspace.json("verify", "--shards", "../shards")
+    assert (len(counts), sum(counts), result["verdict"], result["checks"][0]["detail"]) == (2, 4, "pass", "4 passed")
 
 
 @pytest.mark.slow

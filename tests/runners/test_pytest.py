@@ -88,6 +88,19 @@ def test_reruns_count_once_and_coverage_gates_only_full_runs(workspace, installe
     assert (full.exit_code, narrowed.exit_code, full.cut_short) == (1, 0, False)
 
 
+@pytest.mark.parametrize("option", ["--lf", "--stepwise", "--stepwise-skip"])
+def test_an_earlier_runs_cache_never_decides_what_runs(workspace, option):
+    workspace.write({"test_a.py": "def test_a():\n    assert 0\ndef test_b():\n    assert 0\n" + PASSING})
+    workspace.run(PYTEST, observe=False)
+    assert list(workspace.states(f"{PYTEST} {option}").values()) == ["failed", "failed", "passed"]
+
+
+def test_an_xdist_group_is_no_part_of_an_id(workspace):
+    marks = "import pytest\n@pytest.mark.xdist_group('db')\n@pytest.mark.parametrize('to', ['a@b'])\n"
+    workspace.write({"test_a.py": marks + "def test_one(to):\n    pass\n"})
+    assert workspace.states(f"{PYTEST} -p xdist.plugin -n 1 --dist loadgroup") == {"test_a.py::test_one[a@b]": "passed"}
+
+
 def test_a_failure_that_a_hook_rewrites_is_still_a_failure(workspace):
     hook = """
         import pytest

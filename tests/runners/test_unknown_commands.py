@@ -88,6 +88,11 @@ def test_a_heard_runner_is_not_counted_again_from_its_report(workspace):
     assert len(workspace.states("python -m pytest --junitxml=r.xml", reports=("r.xml",))) == 1
 
 
+def test_a_disabled_test_without_a_skipped_element_has_not_passed(workspace):
+    report = '<testsuite><testcase name="a" status="run"/><testcase name="b" status="notrun"/></testsuite>'
+    assert workspace.states(f"echo '{report}' > junit.xml") == {"a": "passed", "b": "skipped"}
+
+
 def test_tap_is_read_from_the_output(workspace):
     workspace.write({"out": b"1..4\r\nok 1 - adds\r\nnot ok 2 totals\r\n# got 3\r\nnot ok 3 - later # TODO soon\r\n"})
     run = workspace.run("cat out")

@@ -42,6 +42,8 @@ class Selection(Struct, frozen=True):
     stop_at_failure: bool = False
     tests_only: bool = False
     """Pass over the linters that the command also runs."""
+    others: tuple[str, ...] = ()
+    """The files that other runs cover. If given, a test file in neither list, such as a generated one, runs here."""
 
 
 class Run(Struct, frozen=True, omit_defaults=True):

@@ -43,6 +43,8 @@ class Event(Struct, frozen=True):
     asserted: bool = False
     message: str = ""
     seconds: float = 0.0
+    project: str = ""
+    """Jest and Vitest run a file once for each project that holds it, in no fixed order."""
 
 
 class Report(Struct):
@@ -65,12 +67,13 @@ def read_reports(folder: Path, launch: Launch) -> list[Report]:
 
     reports = []
     for events in filter(None, map(_read_events, sorted(folder.glob("*.events")))):
-        tests = [event for event in events if event.event == "test"]
         crashed = events[-1].event == "last words"
         complete = crashed or any(event.event == "end" for event in events)
-        reports.append(
-            Report(events[0].runner, list(map(outcome, tests + events[-1:] if crashed else tests)), complete)
-        )
+        projects: dict[str, list[Outcome]] = {"": []}
+        for event in events:
+            if event.event == "test" or (crashed and event is events[-1]):
+                projects.setdefault(event.project, []).append(outcome(event))
+        reports += [Report(events[0].runner, outcomes, complete) for outcomes in projects.values()]
     return reports
 
 

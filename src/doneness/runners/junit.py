@@ -13,6 +13,8 @@ from doneness.runners.launch import Launch
 from doneness.runners.tap import MESSAGE_LIMIT
 
 STATES: dict[str, State] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
+STATUSES: dict[str, State] = {"notrun": "skipped", "disabled": "skipped", "skipped": "skipped", "fail": "failed"}
+"""GoogleTest and CTest say so in an attribute, and may add no element."""
 BUILD_FOLDERS = ("target", "build")
 
 
@@ -39,7 +41,7 @@ def _outcome(case: Element, suite: Element, module: Path, launch: Launch) -> Out
     seconds = re.match(r"\d+(\.\d+)?", case.get("time", "").replace(",", ""))
     return Outcome(
         id=f"{owner}#{title}" if owner and owner != title else title,
-        state="passed" if verdict is None else STATES[verdict.tag],
+        state=STATES[verdict.tag] if verdict is not None else STATUSES.get(case.get("status", ""), "passed"),
         path=launch.relative(case.get("file") or suite.get("file") or _source_of(owner, module)),
         name=re.sub(r"^(\w+)[(\[{].*", r"\1", title),
         asserted=verdict is not None and verdict.tag == "failure",

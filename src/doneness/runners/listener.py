@@ -22,15 +22,17 @@ class Listener:
         self.script = script
         """The command, with the scripts that it calls."""
         self.selection = launch.selection or Selection()
-        wanted = (launch.root / path for path in self.selection.paths)
-        self.paths = [path.resolve() for path in wanted if path.exists()] if self.selection.paths else None
+        wanted = [(launch.root / path).resolve() for path in self.selection.paths]
+        self.paths = [path for path in wanted if path.exists()] if wanted else None
         """The selected paths that exist; None when nothing narrows by path."""
         self.env = {name: value for name, value in launch.env.items() if name != "DONENESS_INSIDE"}
         self.env[FOLDER_VARIABLE] = str(folder)
         self.request: dict[str, object] = {
             "root": str(launch.root.resolve()),
             "checkout": str(launch.checkout.resolve()),
-            "paths": None if self.paths is None else [str(path) for path in self.paths],
+            # The command may yet generate a file that is missing.
+            "paths": [str(path) for path in wanted] or None,
+            "others": [str(launch.root / path) for path in self.selection.others],
             "names": self.selection.names,
             "stop_at_failure": self.selection.stop_at_failure,
             # Starting parallel workers costs more than so few tests do.

@@ -26,6 +26,7 @@ USUAL_PLACES = (
     "build/test-results/**/*.xml",
     "*/build/test-results/**/*.xml",
     "target/nextest/*/junit.xml",
+    "*/target/surefire-reports/TEST-*.xml",
 )
 MAVEN_REPORTS = ("target/surefire-reports/TEST-*.xml", "target/failsafe-reports/TEST-*.xml")
 
@@ -78,5 +79,5 @@ def _modules(folder: Path, seen: set[Path]) -> Iterator[Path]:
     if folder not in seen and (pom := read_text(folder / "pom.xml")):
         seen.add(folder)
         yield folder
-        for module in re.findall(r"<module>\s*(.+?)\s*</module>", pom):
+        for module in re.findall(r"<(?:module|subproject)>\s*([^<]+?)(?:/pom\.xml)?\s*</", pom):
             yield from _modules((folder / module).resolve(), seen)

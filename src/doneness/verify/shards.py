@@ -40,11 +40,10 @@ def run_shard(request: Request, shard: tuple[int, int], command: str | None, pro
     cache = Cache(subject.repo.state_dir, enabled=False)
     with closing(Lab(subject, request, settings.carry, "", cache, progress)) as lab:
         for suite in suites:
-            paths = () if command else split(_sizes(subject, suite), shard[1])[shard[0] - 1]
+            selection = None if command else _share(_sizes(subject, suite), *shard)
             run = Run(suite.command, 0, 0.0, measured_nothing=True)
-            if command or paths:
+            if selection is None or selection.paths:
                 with lab.bench(replace(suite, command=command or suite.command)) as bench:
-                    selection = None if command else Selection(paths)
                     run = bench.run("delivered", Layout(subject.snapshot), selection, again=True)
             runs[suite_key(suite)] = run
     return Recording(
@@ -72,6 +71,15 @@ def _suites(subject: Subject, request: Request) -> tuple[Settings, list[Suite]]:
 def _sizes(subject: Subject, suite: Suite) -> dict[str, int]:
     records = (record.split("\t", 1) for record in split_nul(subject.repo.run("ls-tree", "-rlz", subject.snapshot)))
     return {path: int(facts.split()[3].replace("-", "0")) for facts, path in records if within(path, suite.path)}
+
+
+def _share(sizes: dict[str, int], number: int, total: int) -> Selection | None:
+    """The first shard also takes the test files that git does not know, such as those that the command generates."""
+    shards = split(sizes, total)
+    if number > 1:
+        return Selection(shards[number - 1])
+    others = tuple(path for shard in shards[1:] for path in shard)
+    return Selection(shards[0], others=others) if others else None
 
 
 def split(sizes: dict[str, int], total: int) -> list[tuple[str, ...]]:

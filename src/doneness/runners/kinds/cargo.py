@@ -1,4 +1,4 @@
-"""`cargo test`, heard by a stand-in for `cargo` on PATH."""
+"""`cargo test` and nextest, heard by a stand-in for `cargo` on PATH."""
 
 import re
 
@@ -9,7 +9,7 @@ ATTRIBUTES = r"^([ \t]*)(?:(?:#\[(?:[^\[\]]|\[[^\[\]]*\])*\]|//.*)\s*)+(?:pub(?:
 
 
 def prepare(listener: Listener) -> None:
-    listener.stand_in_for_tests("cargo", '*" test "*|*" t "*')
+    listener.stand_in_for_tests("cargo", '*" test "*|*" t "*|*" nextest "*')
 
 
 def plant(host: Host) -> Planted | None:
@@ -25,4 +25,4 @@ def plant(host: Host) -> Planted | None:
     return Planted(host.path, f"{host.text[:position]}\n{test}\n{host.text[position:]}", name)
 
 
-RUNNER = Runner(r"cargo(?: \+\S+)? (?:test|t)(?![^;&|\n]*--no-run)", prepare, plant)
+RUNNER = Runner(r"cargo(?: \+\S+)? (?:test|t|nextest r(?:un)?)(?![^;&|\n]*--no-run)", prepare, plant)

@@ -8,7 +8,7 @@ from doneness.runners.listener import Listener
 
 
 def prepare(listener: Listener) -> None:
-    listener.stand_in_for_tests("go", '" test "*')
+    listener.stand_in_for_tests("go", '" test "*|" -C"*" test "*')
 
 
 def plant(host: Host) -> Planted | None:
@@ -27,4 +27,4 @@ def plant(host: Host) -> Planted | None:
     return None
 
 
-RUNNER = Runner(r"(?:go test|gotestsum)", prepare, plant)
+RUNNER = Runner(r"(?:go(?: -C[ =]\S+)? test|gotestsum)", prepare, plant)

@@ -11,7 +11,7 @@ class Reporter {
   static install() {
     if (hasFlag(/^(--(version|help|init|listTests|showConfig|clearCache)|-[vh])$/)) return;
     session = open('jest');
-    const flags = ['watch', 'watchAll', 'ci', 'bail', 'updateSnapshot', 'update-snapshot'];
+    const flags = ['watch', 'watchAll', 'ci', 'bail', 'updateSnapshot', 'update-snapshot', 'onlyFailures'];
     const add = ['--ci', '--watchAll=false', `--bail=${Number(request.stop_at_failure)}`];
     add.push(...(hasFlag(/^--reporters$/) ? [] : ['--reporters=default']), `--reporters=${__filename}`);
     if (narrowed) {
@@ -20,7 +20,7 @@ class Reporter {
       if (!hasFlag(/^(--filter|--shard)$/)) add.push(`--filter=${require.resolve('./jest-filter.cjs')}`);
       if (request.title_pattern && !hasFlag(/^(-t|--testNamePattern)$/)) add.push(`-t=${request.title_pattern}`);
     }
-    const drop = new RegExp(`^(-[ub]|--(${flags.join('|')}))$`);
+    const drop = new RegExp(`^(-[ubf]|--(${flags.join('|')}))$`);
     rewriteArguments({ drop, withValue: drop, add });
     // With no test to run, or a bad configuration, Jest exits before it makes a reporter.
     process.on('exit', () => Reporter.started || session.close());
@@ -30,16 +30,18 @@ class Reporter {
     Reporter.started = true;
   }
 
-  onTestResult(_, { testFilePath: file, testResults, testExecError, failureMessage }) {
+  onTestResult({ context }, { testFilePath: file, testResults, testExecError, failureMessage }) {
+    const project = context.config.id ?? context.config.name;
     for (const test of testResults) {
       const message = plain(test.failureMessages?.[0] ?? '').split(/\n\s+at /)[0];
       const asserted = test.failureDetails?.some((detail) => detail?.matcherResult) || ASSERTION.test(message);
       const state = test.failing && test.status === 'passed' ? 'skipped' : (STATES[test.status] ?? 'skipped');
-      session.record(file, [...test.ancestorTitles, test.title], state, { message, asserted, milliseconds: test.duration });
+      const details = { message, asserted, project, milliseconds: test.duration };
+      session.record(file, [...test.ancestorTitles, test.title], state, details);
     }
     if (testExecError) {
       const message = plain(testExecError.message || failureMessage || '');
-      session.record(file, [], testResults.length ? 'failed' : 'broken', { message });
+      session.record(file, [], testResults.length ? 'failed' : 'broken', { message, project });
     }
   }
 

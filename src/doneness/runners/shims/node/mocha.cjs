@@ -1,9 +1,11 @@
 // Hear Mocha by its runner's events, whatever reporter the command names.
 'use strict';
+const { existsSync, readFileSync } = require('fs');
 const { request, narrowed, isSelected, open, failure } = require('./session.cjs');
 
 exports.install = (script) => {
-  const Mocha = require(script.replace(/(bin|lib[\\/]cli)[\\/][^\\/]+$/, 'lib/mocha.js'));
+  const stem = script.replace(/(bin|lib[\\/]cli)[\\/][^\\/]+$/, 'lib/mocha');
+  const Mocha = require([`${stem}.cjs`, `${stem}.js`].find(existsSync));
   const { loadFilesAsync, run } = Mocha.prototype;
   let session;
   let owner;
@@ -13,7 +15,7 @@ exports.install = (script) => {
     if (owner) return owner === mocha;
     [owner, session] = [mocha, open('mocha')];
     // Files that are not tests, such as those given with --file, may set things up for the others.
-    const setsUp = (file) => !/\b(describe|it|test|suite)\b\s*[.(]/.test(require('fs').readFileSync(file, 'utf8'));
+    const setsUp = (file) => !/\b(describe|it|test|suite)\b\s*[.(]/.test(readFileSync(file, 'utf8'));
     if (narrowed) mocha.files = mocha.files.filter((file) => isSelected(file) || setsUp(file));
     return true;
   }

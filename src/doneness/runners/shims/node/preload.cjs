@@ -17,7 +17,12 @@ if (folder && fs.existsSync(folder)) {
   if (!process.env.DONENESS_INSIDE && require('worker_threads').isMainThread) {
     if (process.env.DONENESS_TESTS_ONLY && isLinter(script)) process.exit(0);
     const [, shim = './node-test.cjs'] = RUNNERS.find(([pattern]) => pattern.test(script)) ?? [];
-    require(shim).install(script);
+    try {
+      require(shim).install(script);
+    } catch (error) {
+      // A version that we do not know must still run, and is judged as an unknown command.
+      console.error(`doneness cannot hear this runner: ${error.message}`);
+    }
   }
   require('./loaded.cjs').install(folder);
 }

@@ -2,18 +2,34 @@
 'use strict';
 // Bound now, because tests may mock any of these.
 const { openSync, writeSync, readFileSync, realpathSync, existsSync } = require('fs');
-const { join, sep } = require('path');
+const { dirname, join, relative, resolve } = require('path');
 const { stringify } = JSON;
 
 const folder = process.env.DONENESS_LISTENER;
 const request = JSON.parse(readFileSync(join(folder, 'request.json'), 'utf8'));
 const narrowed = request.paths !== null || request.names.length > 0;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
+const BUILT = /^((?:.*?\/)??)\.?(?:[\w-]+-)?(?:dist|build|out|lib|compiled)(?:[-_]\w+)?\/(?:(?:cjs|esm)\/)?(.+)\.([cm]?)js$/;
+const [selected, others] = [request.paths, request.others].map((paths) => new Set(paths));
+const sources = new Map();
+
+// Tests that are compiled before they run are known by their TypeScript file, which is what a change edits.
+function sourceOf(file) {
+  if (!sources.has(file)) {
+    const [, place, stem, kind] = BUILT.exec(relative(request.root, resolve(file))) ?? [];
+    const folders = stem ? ['', 'src', 'test', 'tests'] : [];
+    const stems = folders.map((name) => join(request.root, place, name, stem));
+    sources.set(file, stems.flatMap((path) => [`${path}.${kind}ts`, `${path}.tsx`]).find(existsSync) ?? file);
+  }
+  return sources.get(file);
+}
+
+const liesIn = (paths, path) => paths.has(path) || (dirname(path) !== path && liesIn(paths, dirname(path)));
 
 function isSelected(file) {
   if (request.paths === null || !existsSync(file)) return true;
-  const real = realpathSync(file) + sep;
-  return request.paths.some((path) => real.startsWith(path + sep));
+  const real = sourceOf(realpathSync(file));
+  return liesIn(selected, real) || (others.size > 0 && !liesIn(others, real));
 }
 
 // While a session is open, any runner that starts below this process belongs to the project's own tests.
@@ -24,13 +40,14 @@ function open(runner) {
   process.env.DONENESS_INSIDE = '1';
   emit({ event: 'start', runner });
   return {
-    record(file, titles, state, { message = '', asserted = false, milliseconds = 0, event = 'test' } = {}) {
+    record(file, titles, state, { message = '', asserted = false, milliseconds = 0, event = 'test', project } = {}) {
       const name = titles[titles.length - 1] ?? '';
       // A runner reports the tests that our own filter left out as skipped.
       if (state === 'skipped' && request.title_pattern && !request.names.includes(name)) return;
       const label = ['{file}', ...titles].join(' > ');
       const seconds = (milliseconds || 0) / 1000;
-      emit({ event, label, state, file, name, asserted, seconds, message: message.slice(0, 2000) });
+      const details = { name, asserted, seconds, project: project || '', message: message.slice(0, 2000) };
+      emit({ event, label, state, file: file && sourceOf(file), ...details });
     },
     close: () => emit({ event: 'end' }),
   };

@@ -37,7 +37,8 @@ class Reporter {
       if (narrowed) config.passWithNoTests = true;
       if (request.title_pattern) config.testNamePattern ??= new RegExp(request.title_pattern);
     }
-    if (narrowed) vitest.projects.forEach(narrow);
+    // Shards are cut from the files found, so fewer files would move the selected ones to another shard.
+    if (narrowed && !vitest.config.shard) vitest.projects.forEach(narrow);
   }
 
   onPathsCollected(paths) {
@@ -78,12 +79,13 @@ function narrow(project) {
 function record(file, task, titles) {
   const { state, errors = [], duration: milliseconds } = task.result ?? {};
   const why = errors.length && state === 'fail' ? failure(errors[0]) : undefined;
+  const details = { milliseconds, project: file.projectName, ...why };
   if (task.tasks) {
-    if (why) session.record(file.filepath, titles, task.tasks.length ? 'failed' : 'broken', why);
+    if (why) session.record(file.filepath, titles, task.tasks.length ? 'failed' : 'broken', details);
     return task.tasks.map((child) => record(file, child, [...titles, child.name])).every(Boolean) || Boolean(why);
   }
   if (!STATES[state] && state !== 'skip' && task.mode === 'run') return false;
   const outcome = task.fails && state === 'pass' ? 'skipped' : (STATES[state] ?? 'skipped');
-  session.record(file.filepath, titles, outcome, { milliseconds, ...why });
+  session.record(file.filepath, titles, outcome, details);
   return true;
 }

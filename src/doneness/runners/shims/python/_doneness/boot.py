@@ -48,10 +48,12 @@ class PatchingLoader:
         shim, function = PATCHES[module.__name__]
         setting, sys.dont_write_bytecode = sys.dont_write_bytecode, False
         try:
-            patch = getattr(__import__("_doneness." + shim, fromlist=[function]), function)
+            getattr(__import__("_doneness." + shim, fromlist=[function]), function)(module)
+        except AttributeError as error:
+            # A version that we do not know must still run, and is judged as an unknown command.
+            sys.stderr.write(f"doneness cannot hear this runner: {error}\n")
         finally:
             sys.dont_write_bytecode = setting
-        patch(module)
 
 
 def install() -> None:

@@ -15,24 +15,27 @@ if TYPE_CHECKING:
 
 TAKES_VALUE = re.compile(
     r"-[pjFZC]|--(package|exclude|features|jobs|profile|target|target-dir|manifest-path|config|color|message-format"
-    r"|bin|test|example|bench|skip|test-threads|format|logfile)"
+    r"|bin|test|example|bench|skip|test-threads|format|logfile|shuffle-seed|lockfile-path)"
 )
 TARGET_FLAGS = {"--lib", "--doc", "--all-targets", "--bin", "--bins", "--test", "--tests"}
 TARGET_FLAGS |= {"--example", "--examples", "--bench", "--benches"}
 # These change the text that we read.
 LAYOUT_FLAGS = {"-q", "--quiet", "-v", "-vv", "--verbose", "--format", "--message-format", "--no-fail-fast"}
+NO_CAPTURE = re.compile("--no-?capture")
 LIBRARY_KINDS = {"lib", "rlib", "dylib", "cdylib", "staticlib", "proc-macro"}
 DOC_EXAMPLE = re.compile(r"```|~~~|^\s*//[/!] {5}|doc\s*=\s*include_str", re.MULTILINE)
 
 
-def group(words: list[str]) -> list[list[str]]:
+def group(words: list[str], takes_value: re.Pattern[str] = TAKES_VALUE) -> list[list[str]]:
     """Each flag with its value, and each other word alone."""
     groups, rest = [], iter(words)
     for word in rest:
         if word.startswith("--") and "=" in word:
             groups.append(word.split("=", 1))
+        elif re.fullmatch(r"-p[\w-]+", word):
+            groups.append(["-p", word[2:]])
         else:
-            groups.append([word, next(rest, "")] if TAKES_VALUE.fullmatch(word) else [word])
+            groups.append([word, next(rest, "")] if takes_value.fullmatch(word) else [word])
     return groups
 
 
@@ -48,19 +51,31 @@ def read(path: str) -> str:
         return file.read()
 
 
+def subcommand(words: list[str]) -> int:
+    """Its position, after Cargo's own flags and their values."""
+    position = 0
+    while position < len(words) and words[position].startswith(("-", "+")):
+        position += 2 if TAKES_VALUE.fullmatch(words[position]) else 1
+    return position
+
+
 class Command:
+    SPELLINGS: tuple[list[str], ...] = (["test"], ["t"])
+    TAKES_VALUE = TAKES_VALUE
+    HAS_DOCTESTS = True
+
     def __init__(self, start: list[str], own: list[str], for_tests: list[str]) -> None:
         self.start = [word for word in start if word not in LAYOUT_FLAGS]
-        self.own = group(own)
-        self.for_tests = group(["--show-output" if re.fullmatch("--no-?capture", w) else w for w in for_tests])
+        self.own = group(own, self.TAKES_VALUE)
+        self.for_tests = group(["--show-output" if NO_CAPTURE.fullmatch(w) else w for w in for_tests])
 
     @classmethod
     def parse(cls, cargo: str, words: list[str]) -> Command | None:
-        position = next((index for index, word in enumerate(words) if not word.startswith(("-", "+"))), None)
-        if position is None or words[position] not in ("test", "t") or {"--no-run", "--help", "--list"} & set(words):
+        position, end = subcommand(words), words.index("--") if "--" in words else len(words)
+        own = position + len(cls.SPELLINGS[0])
+        if words[position:own] not in cls.SPELLINGS or {"--no-run", "--help", "-h", "--list"} & set(words):
             return None
-        end = words.index("--") if "--" in words else len(words)
-        return cls([cargo, *words[:position]], words[position + 1 : end], words[end + 1 :])
+        return cls([cargo, *words[:position]], words[own:end], words[end + 1 :])
 
     def values(self, *flags: str) -> list[str]:
         return [words[-1] for words in self.own if words[0] in flags]
@@ -69,25 +84,29 @@ class Command:
         sources = [read(path) for path in selection.paths or ()]
         tests = set(re.findall(r"#\[[\w:]*test\b[^{;]*?\bfn (\w+)", "\n".join(sources)))
         by_name = bool(selection.names) and tests >= set(selection.names)
-        has_filter = any(not words[0].startswith("-") for words in self.own + self.for_tests)
+        has_filter = any(not words[0].startswith("-") or words[0] == "--exact" for words in self.own + self.for_tests)
         filters = selection.names if by_name and not has_filter else []
         targets = None
         if selection.paths is not None and not self.values(*TARGET_FLAGS):
-            targets = self.targets(selection.paths, with_doctests=not by_name)
-        flags = ["--message-format=json-render-diagnostics"] + ([] if selection.stop_at_failure else ["--no-fail-fast"])
+            targets = self.targets(selection.paths, with_doctests=self.HAS_DOCTESTS and not by_name)
+        flags = self.flags() + ([] if selection.stop_at_failure else ["--no-fail-fast"])
         return [
-            [*self.start, "test", *spell(self.own), *flags, *chosen, "--", *spell(self.for_tests), *filters]
+            [*self.start, *self.SPELLINGS[0], *flags, *chosen, "--", *spell(self.for_tests), *filters]
             for chosen in ([[]] if targets is None else targets)
         ]
 
-    def packages(self) -> list[Any] | None:
-        """The packages that the command tests, or None if that is unclear."""
+    def flags(self) -> list[str]:
+        return [*spell(self.own), "--message-format=json-render-diagnostics"]
+
+    def metadata(self) -> Any:
         manifest = ["--manifest-path=" + path for path in self.values("--manifest-path")]
         argv = [*self.start, "metadata", "--no-deps", "--format-version=1", *manifest]
         done = subprocess.run(argv, capture_output=True, check=False)
-        if done.returncode:
-            return None
-        metadata, named = json.loads(done.stdout), set(self.values("-p", "--package"))
+        return {"packages": []} if done.returncode else json.loads(done.stdout)
+
+    def packages(self) -> list[Any] | None:
+        """The packages that the command tests; None or empty if that is unclear."""
+        metadata, named = self.metadata(), set(self.values("-p", "--package"))
         packages = metadata["packages"]
         if self.values("--workspace", "--all"):
             return [package for package in packages if package["name"] not in self.values("--exclude")]
@@ -100,18 +119,22 @@ class Command:
     def targets(self, paths: list[str], with_doctests: bool) -> list[list[str]] | None:
         """Target flags for each invocation; doctests cannot share one. None means every target."""
         packages = self.packages()
-        if packages is None or not all(path.endswith(".rs") for path in paths):
+        if not packages or not all(path.endswith(".rs") for path in paths):
             return None
         flags, doctests = set(), False
         for path in paths:
             for target in targets_holding(path, [target for package in packages for target in package["targets"]]):
                 if target.get("required-features"):
                     return None
-                kind = "lib" if LIBRARY_KINDS & set(target["kind"]) else target["kind"][0]
+                kind = kind_of(target)
                 if target["test"]:
                     flags.add("--lib" if kind == "lib" else f"--{kind}={target['name']}")
                 doctests = doctests or bool(with_doctests and target["doctest"] and DOC_EXAMPLE.search(read(path)))
         return ([sorted(flags)] if flags else []) + ([["--doc"]] if doctests else [])
+
+
+def kind_of(target: Any) -> str:
+    return "lib" if LIBRARY_KINDS & set(target["kind"]) else str(target["kind"][0])
 
 
 def targets_holding(path: str, targets: list[Any]) -> list[Any]:

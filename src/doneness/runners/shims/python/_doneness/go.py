@@ -10,16 +10,16 @@ import sys
 from collections import defaultdict, deque
 
 from .session import Selection, Session
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .stand_in import relay
 
 TAKES_VALUE = re.compile(
     r"C|p|o|run|skip|list|bench|benchtime|count|cpu|parallel|timeout|shuffle|fuzz\w*|vet|exec|toolexec|tags|mod|modfile"
     r"|overlay|pgo|pkgdir|\w+flags|buildmode|compiler|installsuffix|cover(mode|pkg)|\w+profile\w*|outputdir|trace"
 )
-SWITCHES = re.compile(r"[anvxc]|race|[ma]san|work|cover|short|json|failfast|fullpath|benchmem|trimpath|modcacherw")
+SWITCHES = re.compile(
+    r"[anvxc]|race|[ma]san|work|cover|short|json|failfast|fullpath|benchmem|trimpath|modcacherw|buildvcs|linkshared"
+    r"|artifacts"
+)
 TEST_FUNCTION = re.compile(r"^func ((?:Test|Fuzz|Example)(?![a-z])\w*)\((?!\w+ \*testing\.M\))", re.MULTILINE)
 UNBUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")
 COMPILER_ERROR = re.compile(r"(?:vet: )?(\S[^:]*\.go):\d+:\d+: ")
@@ -41,7 +41,7 @@ class Command:
                 self.packages.append(words.pop(0))
             elif TAKES_VALUE.fullmatch(name) or SWITCHES.fullmatch(name):
                 size = 2 if TAKES_VALUE.fullmatch(name) and "=" not in words[0] else 1
-                self.flags[name], words = words[:size], words[size:]
+                self.flags[name], words = self.flags.get(name, []) + words[:size], words[size:]
             else:
                 self.rest, words = words, []
 
@@ -49,7 +49,7 @@ class Command:
         return [word for name in names for word in self.flags.get(name, ())]
 
     def list_packages(self) -> dict[str, Package]:
-        flags = self.words_of("C", "tags", "mod", "modfile", "race")
+        flags = self.words_of("tags", "mod", "modfile", "overlay", "race")
         template = '{{.ImportPath}}\t{{.Dir}}\t{{join .TestGoFiles "\\t"}}\t{{join .XTestGoFiles "\\t"}}'
         argv = [self.go, "list", *flags, "-e", "-find", "-f", template, *self.packages]
         listing = subprocess.run(argv, capture_output=True, check=False).stdout
@@ -57,10 +57,13 @@ class Command:
         return {row[0]: Package(row[1], row[2:]) for row in rows if len(row) > 2}
 
     def narrow(self, selection: Selection, packages: dict[str, Package]) -> None:
-        chosen = {name: package for name, package in packages.items() if package.is_selected(selection)}
+        by_folder: dict[str, set[str]] = defaultdict(set)
+        for path in selection.paths or ():
+            by_folder[os.path.dirname(path) if os.path.isfile(path) else path].add(path)
+        chosen = {name: each for name, each in packages.items() if selection.paths is None or each.folder in by_folder}
         if "command-line-arguments" not in packages:
             self.packages = list(chosen)
-        tests = {test for package in chosen.values() for test in package.selected_tests(selection)}
+        tests = {test for package in chosen.values() for test in package.selected_tests(by_folder[package.folder])}
         if selection.names and tests >= set(selection.names):
             tests = set(selection.names)
         if tests and len(tests) < 1000 and not self.filters():
@@ -72,10 +75,10 @@ class Command:
         return bool(self.words_of("run", "skip") or re.search(r"-(run|skip)=", os.environ.get("GOFLAGS", "")))
 
     def argv(self, stop_at_failure: bool) -> list[str]:
-        flags = {"count": ["-count=1"], **self.flags, "json": ["-json"], "C": []}
+        flags = {"count": ["-count=1"], **self.flags, "json": ["-json"]}
         flags["failfast"] = ["-failfast=" + str(stop_at_failure).lower()]
         words = [word for group in flags.values() for word in group]
-        return [self.go, "test", *self.words_of("C"), *words, *self.packages, *self.rest]
+        return [self.go, "test", *words, *self.packages, *self.rest]
 
 
 class Package:
@@ -93,18 +96,10 @@ class Package:
                     self._tests.update(dict.fromkeys(TEST_FUNCTION.findall(file.read()), path))
         return self._tests
 
-    def is_selected(self, selection: Selection) -> bool:
-        return selection.paths is None or any(self.folder in (p, folder_of_file(p)) for p in selection.paths)
-
-    def selected_tests(self, selection: Selection) -> list[str]:
+    def selected_tests(self, here: set[str]) -> list[str]:
         """A selected folder, or a file without tests of its own, selects the whole package."""
-        here = {p for p in selection.paths or () if self.folder in (p, folder_of_file(p))}
         whole = not here or not here <= set(self.tests().values())
         return [name for name, file in self.tests().items() if whole or file in here]
-
-
-def folder_of_file(path: str) -> str:
-    return os.path.dirname(path) if os.path.isfile(path) else ""
 
 
 class Reader:
@@ -204,21 +199,23 @@ class Reader:
 
 
 def main(go: str, words: list[str]) -> int:
-    command = Command(go, words[1:])
-    if words[0] != "test" or "c" in command.flags or not Session.may_open():
+    command = Command(go, list(words))
+    if command.packages[:1] != ["test"] or "c" in command.flags or not Session.may_open():
         os.execv(go, [go, *words])
+    del command.packages[0]
+    if "C" in command.flags:  # The compiler gives paths from that folder.
+        flag = command.flags.pop("C")
+        os.chdir(flag[1] if len(flag) > 1 else flag[0].partition("=")[2])
+        os.environ["PWD"] = os.getcwd()
     session = Session("go")
     packages = command.list_packages()
-    if session.selection.narrowed and packages:
+    # After a flag that we do not know, a word may be its value or a package, so all of them run.
+    if session.selection.narrowed and packages and (command.packages or not command.rest):
         command.narrow(session.selection, packages)
         if not command.packages:
             session.close(complete=True)
             return 0
     reader = Reader(session, command, packages)
-    argv = command.argv(session.selection.stop_at_failure)
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        stream: Any = process.stdout
-        for line in stream:
-            reader.read(line.decode(errors="replace"))
-    reader.finish(process.returncode)
-    return process.returncode
+    exit_code = relay(command.argv(session.selection.stop_at_failure), reader.read)
+    reader.finish(exit_code)
+    return exit_code

@@ -94,7 +94,9 @@ class Witness:
     def pytest_configure(self, config: Any) -> None:
         config.option.continue_on_collection_errors = True
         config.option.maxfail = int(self.selection.stop_at_failure)
-        config.option.stepwise = False
+        # Each of these lets an earlier run's cache decide which tests run.
+        for option in ("lf", "stepwise", "stepwise_skip", "stepwise_reset", "testmon"):
+            setattr(config.option, option, False)
 
     @hook(tryfirst=True)
     def pytest_runtest_call(self) -> None:
@@ -173,11 +175,12 @@ class Recorder:
         self.open: dict[str, dict[str, Any]] = {}
         self.uncollected: set[str] = set()
         self.recorded = 0
-        self.interrupted = False
+        self.interrupted = self.grouped = False
         self.complete = True
 
     def pytest_configure(self, config: Any) -> None:
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.grouped = getattr(config.option, "dist", "") == "loadgroup"
 
     @hook(hookwrapper=True)
     def pytest_cmdline_main(self) -> Iterator[None]:
@@ -237,6 +240,8 @@ class Recorder:
 
     def record(self, nodeid: str, test: dict[str, Any]) -> None:
         path, separator, rest = nodeid.partition("::")
+        if self.grouped and rest.rfind("@") > rest.rfind("]"):  # xdist appends the group, which a serial run lacks.
+            rest = rest.rpartition("@")[0]
         self.recorded += bool(separator)
         test.pop("again", None)
         test.setdefault("file", os.path.join(self.root, path))

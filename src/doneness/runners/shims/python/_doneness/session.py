@@ -9,10 +9,18 @@ from .boot import FOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Iterable
+    from typing import Any, Callable, Iterable, Iterator
 
 INSIDE = "DONENESS_INSIDE"
 MESSAGE_LIMIT = 2000
+
+
+def upwards(path: str) -> Iterator[str]:
+    """The path, and each folder above it."""
+    yield path
+    while path != os.path.dirname(path):
+        path = os.path.dirname(path)
+        yield path
 
 
 class Selection:
@@ -21,7 +29,10 @@ class Selection:
 
         with open(os.path.join(FOLDER, "request.json"), encoding="utf-8") as file:
             request = json.load(file)
-        self.paths: list[str] | None = request["paths"]
+        self._selected, self._others = set(request["paths"] or ()), set(request["others"])
+        self.paths: list[str] | None = request["paths"] and list(filter(os.path.exists, request["paths"]))
+        """Those that exist; None when nothing narrows by path."""
+        self._above = {folder for path in self.paths or () for folder in upwards(path)}
         self.names: list[str] = request["names"]
         self.stop_at_failure: bool = request["stop_at_failure"]
         self.narrowed = self.paths is not None or bool(self.names)
@@ -32,13 +43,12 @@ class Selection:
         if self.paths is None:
             return True
         if file not in self._answers:
-            real = os.path.realpath(file) + os.sep
-            self._answers[file] = any(real.startswith(path + os.sep) for path in self.paths)
+            places = set(upwards(os.path.realpath(file)))
+            self._answers[file] = bool(places & self._selected or (self._others and not places & self._others))
         return self._answers[file]
 
     def leads_to_file(self, folder: str) -> bool:
-        prefix = os.path.realpath(folder) + os.sep
-        return self.has_file(folder) or any(path.startswith(prefix) for path in self.paths or ())
+        return self.has_file(folder) or os.path.realpath(folder) in self._above
 
     def keep(self, tests: Iterable[Any], file_of: Callable[[Any], str], name_of: Callable[[Any], str]) -> list[Any]:
         """A name that matches nothing may be a computed one, so then the files run whole."""

@@ -2,7 +2,20 @@
 
 from __future__ import annotations
 
+import subprocess
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+
+def relay(argv: list[str], read: Callable[[str], None]) -> int:
+    """Run a program, and hand on each line of both its streams."""
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        for line in process.stdout or ():
+            read(line.decode(errors="replace"))
+    return process.returncode
 
 
 def main() -> None:
