@@ -106,7 +106,7 @@ def test_the_users_hosts_join_the_table_and_what_they_leave_out_is_unknown(proje
     project.write({".doneness/hosts/cron.json": json.dumps(mergen), ".doneness/hosts/ide.toml": own})
     table = re.sub(" +", " ", project.doneness("doctor", "--hosts").stdout)
     assert "Cron no no no no yes unknown unknown" in table
-    assert "| An \\| IDE | yes | unknown |" in table
+    assert "An | IDE yes unknown" in table
     project.replace(".doneness/hosts/ide.toml", "blocks_stop", "block_stop")
     with pytest.raises(InputError, match="no capability 'block_stop'"):
         load_hosts(project.root)

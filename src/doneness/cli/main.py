@@ -1,6 +1,7 @@
 """The top-level command, and the one place where errors become messages."""
 
 import re
+import signal
 import sys
 
 import click
@@ -79,7 +80,15 @@ def doneness() -> None:
     """Is this work really done?"""
 
 
+def _unwind_on_signals() -> None:
+    """As on Ctrl-C, tear-downs run and scratch folders go. A signal that is ignored, as under nohup, stays so."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+
+
 def run() -> None:
+    _unwind_on_signals()
     try:
         sys.exit(doneness(prog_name="doneness", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

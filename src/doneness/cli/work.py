@@ -1,6 +1,5 @@
 """`doneness work`, and the agents that it knows by name."""
 
-import signal
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +57,6 @@ def command(context: click.Context, /, actor: str | None, merge: bool, as_json: 
 
     if orders["agent"] is None:
         raise InputError("no agent was named; run, for example: doneness work --agent claude")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_board(Path.cwd()) as board:
         with audience(as_json=as_json) as shown:
             finished = work(board, Orders(actor=named_actor(actor), **orders), shown)
