@@ -1,3 +1,4 @@
+from doneness.limits import LARGEST_TEXT
 from doneness.model.files import FileChange
 from doneness.repo.snapshot import take_snapshot
 from doneness.repo.trees import LFS_HEADER, TreeFiles, diff
@@ -21,7 +22,7 @@ def test_containing_finds_whole_words_among_the_given_paths(project, repo):
 
 def test_a_diff_gives_both_sides_and_marks_what_is_not_text(project, repo, library):
     base = project.commit({"edited": "1", "moved": "same", "image": b"\0"})
-    project.write({"edited": "2", "moved": None, "here": "same", "image": b"\0\1", "large": b"x" * 2_000_001})
+    project.write({"edited": "2", "moved": None, "here": "same", "image": b"\0\1", "large": b"x" * (LARGEST_TEXT + 1)})
     project.write({"pointer": LFS_HEADER + b"v1\n"})
     (project.root / "link").symlink_to("edited")
     library.write({"lib.py": "two"})

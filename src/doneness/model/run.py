@@ -9,8 +9,9 @@ from msgspec import Struct
 State = Literal["passed", "failed", "broken", "skipped"]
 """`broken` is a file or package that did not import or build. `skipped` includes todo and expected failures."""
 
-Obstacle = Literal["timeout", "not_started", "service"]
-"""Why a run says nothing about the work: it was cut off, a program or runner is missing, or a service is down."""
+Obstacle = Literal["timeout", "not_started", "service", "interrupted"]
+"""Why a run says nothing about the work: it was cut off, a program or runner is missing, a service is down, or the
+machine got in its way with a kill or a full disk."""
 
 Enclose = Callable[[list[str], Path, dict[str, str], list[Path]], tuple[list[str], dict[str, str]]]
 """From an argv, its folder, its environment and the folders it needs, the argv and environment that run it confined."""
@@ -69,6 +70,11 @@ class Run(Struct, frozen=True, omit_defaults=True):
     @property
     def failures(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.state in ("failed", "broken")]
+
+    @property
+    def lost(self) -> bool:
+        """It would have said more, had it been let. A missing program, in contrast, may be the files' own doing."""
+        return self.obstacle in ("timeout", "service", "interrupted")
 
     @property
     def green(self) -> bool:

@@ -76,7 +76,7 @@ def find_obstacle(run: Run, output: str, launch: Launch) -> tuple[Obstacle | Non
     if run.green:
         return None, ""
     if full := _full_disk(output, launch):
-        return "not_started", f"The disk that holds {full} is full; free some space."
+        return "interrupted", f"The disk that holds {full} is full; free some space."
     if detail := _why_not_started(run, output):
         return "not_started", detail + "."
     if line := _refused_connection(run, output):
