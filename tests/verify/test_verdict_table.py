@@ -273,3 +273,13 @@ def test_a_declared_dependency_that_is_not_installed_is_not_a_failure(shop, decl
     shop.start().write({"requirements.txt": f"{declared}\n"})
     shop.append(CODE, f"\n\nimport {imported}\n")
     assert held_by(shop.verify("--cmd", COMMAND)) == expected
+
+
+@pytest.mark.slow
+def test_a_test_that_never_ends_on_the_base_proves_the_fix(shop):
+    shop.start(files={"shop/coins.py": "def halves(n):\n    while n != 1:\n        n //= 2\n    return n\n"})
+    shop.replace("shop/coins.py", "n != 1", "n > 1")
+    shop.add_test("test_nothing", "from shop.coins import halves", "self.assertEqual(halves(0), 0)")
+    report = shop.verify("--kind", "fix")
+    assert held_by(report) == ("pass", [])
+    assert "test_nothing" in report["proved"][0]

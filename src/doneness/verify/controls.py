@@ -18,8 +18,8 @@ from doneness.verify.failures import follow_failures
 from doneness.verify.lab import Bench, Lab
 from doneness.verify.mutation import mutate
 from doneness.verify.original import only_adds, run_original
+from doneness.verify.patience import patience
 from doneness.verify.proof import seek_proof
-from doneness.verify.sabotage import patience
 from doneness.verify.scene import Scene
 
 _PROBED_SUSPICIONS = 8

@@ -11,6 +11,7 @@ from doneness.model.evidence import Canary, Proof
 from doneness.model.run import Outcome, Run
 from doneness.verify.canary import run_canary
 from doneness.verify.lab import Bench
+from doneness.verify.patience import attempt
 from doneness.verify.sabotage import NEEDS_CREDENTIALS, UNREACHED, Sabotage
 from doneness.verify.scene import Scene, selecting
 
@@ -97,12 +98,18 @@ class _Search:
         newly_skipped: tuple[Outcome, ...] = ()
         for tests in steps:
             selection = selecting([*tests, *skipped], self.delivered) if tests and self.narrow else None
-            run = self.bench.run("before", self.scene.before, selection)
-            if run.foreign_code or run.obstacle in ("timeout", "service"):
+            run, unfinished = attempt(
+                self.bench, self.scene, self.delivered, "before", self.scene.before, tests, selection
+            )
+            if run.foreign_code or run.obstacle == "service":
                 break
+            tally = Tally(run)
+            if run.obstacle == "timeout":
+                written = set(self.scene.written_tests(self.delivered))
+                likeliest = sorted(unfinished, key=lambda test: test not in written)[:1]
+                return Proof(fixed=tuple(likeliest or (test for test in tests if _fails_itself(test, tally))))
             if not tests:
                 return self._by_exit_code(run)
-            tally = Tally(run)
             newly_skipped = tuple(test for test in skipped if tally.passes(test) or _fails_itself(test, tally))
             fixed = tuple(test for test in tests if _fails_itself(test, tally))
             if fixed:

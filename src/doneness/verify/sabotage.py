@@ -7,7 +7,8 @@ from doneness.judge.outcomes import WHOLE_COMMAND, Tally, best_case
 from doneness.model.reading import Variant
 from doneness.model.run import Outcome, Run
 from doneness.verify.lab import Bench
-from doneness.verify.scene import Scene, passing_in, seconds_of, selecting
+from doneness.verify.patience import attempt, patience
+from doneness.verify.scene import Scene, passing_in, selecting
 
 _ALLOW = "set `sabotage_with_services = true` to allow it"
 NEEDS_CREDENTIALS = f"the tests need credentials or a database, which sabotaged code is denied; {_ALLOW}"
@@ -83,13 +84,13 @@ def try_variant(
     """The tests that notice the variant; None if it did not build or did not end."""
     layout, limit = scene.altered(variant), patience(delivered, tests)
     selection = selecting(tests, delivered, stop=True) if narrow else None
-    run = bench.run("sabotage", layout, selection, guarded=True, timeout=limit)
+    run, unfinished = attempt(bench, scene, delivered, "sabotage", layout, tests, selection)
     if run.foreign_code or run.obstacle not in (None, "timeout"):
         return None
     if run.obstacle:
-        # Wrong answers can make a loop endless. That is red too, where it is known which test never ended.
-        stuck = len(tests) == 1 and run.seconds >= limit and _asserts(scene, tests[0])
-        return _noticing(scene, delivered, run) or (tuple(tests) if stuck else None)
+        # Some runners report only at the end, so any of them may be the one, and all must be able to count.
+        stuck = unfinished and all(_asserts(scene, test) for test in unfinished)
+        return _noticing(scene, delivered, run) or (tuple(unfinished[:1]) if stuck else None)
     if not tests:
         return (WHOLE_COMMAND,) if run.exit_code != 0 else ()
     noticed = _noticing(scene, delivered, run)
@@ -111,9 +112,3 @@ def _asserts(scene: Scene, test: Outcome) -> bool:
     """A test that asserts nothing can still crash on a wrong answer, and that shows nothing."""
     case = best_case(test, scene.diff.tests_in(test.path)) if test.path else None
     return case is None or case.asserts
-
-
-def patience(delivered: Run, tests: Sequence[Outcome]) -> float:
-    """How long a wrong variant may run before it counts as stuck."""
-    others = seconds_of(delivered.outcomes) - seconds_of(tests) if tests else 0
-    return 10 + 3 * max(delivered.seconds - others, seconds_of(tests))
