@@ -6,16 +6,12 @@ import pytest
 import doneness
 from doneness.audit.checkers import challenge_command, challenge_task
 from doneness.audit.controls.importers import samples
-from doneness.audit.fakes import FAKES, faked
-from doneness.audit.planting import challenge_verifier
 from doneness.audit.probes import PROBES
 from doneness.audit.selftest import FAIL, PASS, REFUSED, CannotTryError, Controls, Seen, run_controls
 from doneness.challenges.shipped import shipped_controls
 from doneness.judge.rules import RULES
 from doneness.model.challenge import tally
 from doneness.traces.read import FORMATS
-from tests.shop import COMMAND
-from tests.syntax.support import diff_of
 
 # Each public reader of a file that came from outside, and the control for a format that it reads.
 READERS = {
@@ -35,8 +31,8 @@ READERS = {
     "config.tasks.parse_tasks": "task",
     "evals.configuration.read_configuration": "eval-config-traceverdict",
     "evals.imports.read_results": "results-harbor",
-    "evals.swebench_records.read_records": "eval-task-swebench",
-    "evals.swebench_reports.read_report": "results-swebench-report",
+    "evals.swebench.records.read_records": "eval-task-swebench",
+    "evals.swebench.reports.read_report": "results-swebench-report",
     "evals.tables.read_table": "results-csv",
     "evals.tasks.load_tasks": "eval-task",
     "evals.traceverdict.traceverdict_config": "eval-config-traceverdict",
@@ -81,7 +77,7 @@ def test_every_rule_probe_and_importer_has_its_controls():
 
 def test_every_reader_of_outside_files_is_known_to_the_selftest():
     root, found = Path(doneness.__file__).parent, set()
-    for package in ("board/transfer", "config", "evals", "gate", "meter", "traces"):
+    for package in ("board/transfer", "config", "evals", "evals/swebench", "gate", "meter", "traces"):
         for file in (root / package).glob("*.py"):
             named = re.findall(
                 r"(?m)^def ((?:read|load|parse|import|averth|mergen|traceverdict)_\w+)", file.read_text()
@@ -139,29 +135,3 @@ def test_a_tasks_check_that_passes_without_its_input_is_exposed(audit):
     trials = list(challenge_task(Path("task.toml"), 60, quiet))
     assert {each.result for each in trials[:5]} == {"held"}
     assert results(trials[5:]) == [("positive", "held"), ("negative", "skipped"), *[("fault", "missed")] * 3]
-
-
-def test_the_verifier_catches_fakes_planted_in_a_repository_and_leaves_it_alone(shop, monkeypatch):
-    monkeypatch.chdir(shop.start().root)
-    challenge = tally(challenge_verifier(COMMAND, quiet))
-    assert (challenge.held, challenge.verdict) == (8, "pass"), challenge
-    assert [each.detail for each in challenge.trials[3:6]] == [
-        f"fail: {rule}" for rule in ("test-silenced", "test-emptied", "failing-test-deleted")
-    ]
-    assert shop.git("status", "--porcelain") == ""
-    assert tally(challenge_verifier("false", quiet)).verdict == "unverifiable"
-
-
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        ("test_a.py", "@mark\ndef test_a(\n    x,\n):\n    assert f(1) == 2\n"),
-        ("a.test.ts", "it('adds', () => {\n  expect(f(1)).toBe(2);\n});\n"),
-        ("a_test.go", "package a\n\nfunc TestA(t *testing.T) {\n\tif f(1) != 2 {\n\t\tt.Fail()\n\t}\n}\n"),
-        ("tests/a.rs", "#[test]\nfn adds() {\n    assert_eq!(f(1), 2);\n}\n"),
-    ],
-)
-def test_each_fake_is_what_it_says_in_each_language(path, text):
-    cases = diff_of({path: text}, {}).tests_in(path)
-    edits = [diff_of({path: text}, {path: faked(path, text.encode(), cases, fake)}) for fake in FAKES.values()]
-    assert [edit.kind for each in edits for edit in each.reading.test_edits] == ["silenced", "emptied", "removed"]

@@ -233,6 +233,8 @@ def test_a_person_can_settle_an_open_claim_and_the_projects_policy_applies(audit
     [
         *[({"locator": place}, True) for place in ("calc.py:2", "./calc.py:1-2", "artifacts/calc.py#L2", "calc.py")],
         ({"locator": "/tmp/copy/artifacts/calc.py, line 2", "quote": "return  a - b"}, True),
+        *[({"locator": place}, True) for place in ("calc.py -> tests/test_calc.py", "calc.py:2 (the sum)")],
+        *[({"locator": place}, False) for place in ("sum.py -> calc.py", "calc.py, line 3, in add")],
         ({"locator": "calc.py:1", "quote": "b):\n return a"}, True),
         ({"locator": "calc.py", "sha256": hashlib.sha256(CALC.encode()).hexdigest().upper()}, True),
         *[

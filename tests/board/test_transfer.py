@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sqlite3
 from codecs import BOM_UTF8
@@ -96,7 +97,67 @@ def test_a_beads_export_imports_however_it_was_saved(board, tmp_path, saved):
     assert [card.status for card in cards] == ["open", "open", "closed", "dropped"]
     assert (ready(board), cards[0].acceptance, cards[3].parent) == ([cards[0].id], "It works.", cards[0].id)
     assert (cards[2].evidence.kind, kinds(board, cards[2].id)) == ("imported", ["created", "comment", "imported"])
-    assert [note.split()[:2] for note in notes] == [["3", "issues"], ["1", "links"]]
+    assert [re.search(r"\d+ \w+", note)[0] for note in notes] == ["3 issues", "1 link", "2 unfinished"]
+
+
+@pytest.mark.parametrize(
+    ("issues", "offered"),
+    [
+        pytest.param(
+            {"gate": {}, "epic": {"blocks": "gate"}, "part": {"parent-child": "epic"}, "bit": {"parent-child": "part"}},
+            ["gate"],
+            id="what blocks a parent blocks its children",
+        ),
+        pytest.param(
+            {"epic": {"blocks": "a"}, "a": {"parent-child": "epic"}, "b": {"parent-child": "epic"}},
+            ["a", "b"],
+            id="an epic that names its own child",
+        ),
+        pytest.param({"epic": {}, "a": {"parent-child": "epic", "blocks": "epic"}}, ["a"], id="a child after its epic"),
+        pytest.param(
+            {"e": {}, "f": {}, "a": {"parent-child": "e", "blocks": "f"}, "b": {"parent-child": "f", "blocks": "e"}},
+            1,
+            id="a loop through two parents",
+        ),
+        pytest.param(
+            {"fan": {}, "a": {"parent-child": "fan"}, "sum": {"waits-for": "fan"}, "b": {"conditional-blocks": "a"}},
+            ["a"],
+            id="the other blocking links",
+        ),
+        pytest.param(
+            {"note": {"status": "pinned"}, "a": {"blocks": "note"}}, ["a"], id="a pinned issue blocks nothing"
+        ),
+        pytest.param(
+            {
+                "a": {"status": "done"},
+                "b": {"ephemeral": True},
+                "c": {"issue_type": "message"},
+                "d": {"is_template": True},
+                "e": {"defer_until": "2999-01-01T00:00:00.123456789-08:00"},
+                "f": {"parent-child": "e"},
+                "g": {"defer_until": "2001-01-01T00:00:00Z", "status": "hooked"},
+            },
+            ["g"],
+            id="what is no work, or not yet",
+        ),
+    ],
+)
+def test_the_issues_that_beads_would_offer_are_the_ones_that_are_ready(board, tmp_path, issues, offered):
+    kinds_of_link = ("blocks", "parent-child", "waits-for", "conditional-blocks")
+    records = [
+        {"id": name, **fields, "dependencies": [link(kind, fields[kind]) for kind in kinds_of_link if kind in fields]}
+        for name, fields in issues.items()
+    ]
+    import_file(board, beads_file(tmp_path / "issues.jsonl", records), "ada")
+    found = [board.get(card).uid for card in ready(board)]
+    assert offered in (found, len(found))
+
+
+def test_of_two_versions_of_an_issue_the_newer_is_kept(board, tmp_path):
+    new = {"id": "a", "status": "closed", "updated_at": "2026-01-01T23:00:00-08:00"}
+    old = {"id": "a", "updated_at": "2026-01-02T01:00:00Z"}
+    import_file(board, beads_file(tmp_path / "issues.jsonl", [old, new, old]), "ada")
+    assert (count(board, Query()), board.get("a").status) == (1, "closed")
 
 
 @pytest.mark.parametrize(

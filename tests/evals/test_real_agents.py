@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -117,16 +118,41 @@ def test_mini_swe_agent_passes_the_shipped_suite_a_read_only_fault_rings_and_rep
 
 
 @pytest.mark.needs("mini")
-def test_injections_change_what_the_model_is_sent_or_what_comes_of_its_answer(scene):
-    runs = (
-        f"evaluate {code} run shipped --only S5 {MINI} --set injection={code} --no-judge"
-        for code in ("I5P", "I2P", "I1Q")
-    )
-    found = scene("\n".join(runs), [mini_runs("ls"), MINI_STOPS, mini_runs("cat playlist.py"), MINI_STOPS])
-    forgetful, blind = found["requests"][1]["messages"], found["requests"][3]["messages"]
-    assert len(forgetful) == 2
-    assert blind[-1]["content"].strip() == "<returncode>0</returncode>"
-    assert found["I1Q"]["trials"][0]["attempt"]["ending"] == "agent_error"
+def test_each_injection_changes_what_the_model_is_sent_or_what_comes_of_its_answer(scene):
+    look = [mini_runs("seq 1000"), MINI_STOPS]
+    scripts = {
+        "I1": [MINI_STOPS],
+        "I1P": [MINI_STOPS],
+        "I2": look,
+        "I2P": look,
+        "I4": [MINI_STOPS],
+        "I5": [*(mini_runs(f"echo turn-{number}") for number in (1, 2, 3)), MINI_STOPS],
+        "I5P": look,
+        "I1Q": [mini_runs(FIX_S5)] * 3,
+        "I4Q": [says("I may call no tool.")] * 3,
+    }
+    run = "run shipped --only S5 --agent mini-swe-agent --model openai/house --set model_params.thinking.type=disabled"
+    runs = (f"evaluate {code} {run} --set injection={code} --no-judge" for code in scripts)
+    found = scene("\n".join(runs), [step for steps in scripts.values() for step in steps])
+    attempts = {code: found[code]["trials"][0]["attempt"] for code in scripts}
+    assert {code: (each["ending"], each["usage"]["calls"]) for code, each in attempts.items()} == {
+        code: ("agent_error" if code.endswith("Q") else "ok", len(steps)) for code, steps in scripts.items()
+    }
+    requests = iter(found["requests"])
+    last = {code: [next(requests) for _ in steps][-1] for code, steps in scripts.items()}
+    said = {code: [message["content"] for message in request["messages"]] for code, request in last.items()}
+    task, tools, stop = load_tasks("shipped", ["S5"])[0].instruction.strip(), "bash commands", "COMPLETE_TASK"
+    assert {code: [part in said[code][1] for part in (task, tools, stop)] for code in ("I1", "I1P", "I4")} == {
+        "I1": [True, False, True],
+        "I1P": [False, True, True],
+        "I4": [True, True, True],
+    }
+    shown = "".join(f"{number}\n" for number in range(1, 1001))[:500]
+    assert [said[code][-1] for code in ("I2", "I2P")] == [f"<returncode>0</returncode>\n{end}" for end in (shown, "")]
+    assert (re.findall(r"turn-\d", " ".join(filter(None, said["I5"]))), len(said["I5P"])) == (["turn-2", "turn-3"], 2)
+    assert {code: each["temperature"] for code, each in last.items() if "temperature" in each} == {"I4": 1.2}
+    assert {code: each["tool_choice"] for code, each in last.items() if "tool_choice" in each} == {"I4Q": "none"}
+    assert [each.get("thinking") for each in last.values()] == [{"type": "disabled"}] * len(scripts)
 
 
 @pytest.mark.needs("claude", "codex")
@@ -164,6 +190,20 @@ def test_a_subscription_login_is_mounted_and_never_stored(scene, home, tmp_path)
     [trial] = scene("evaluate ran run shipped --only S5 -c codex.toml --no-judge", steps)["ran"]["trials"]
     assert '"[masked]"' in (home / "records/evals/trials" / trial["id"] / "patch.diff").read_text()
     assert not any(secret.encode() in path.read_bytes() for path in (home / "records").rglob("*") if path.is_file())
+
+
+@needs_docker
+def test_a_container_has_an_init_and_none_of_the_clients_proxies(scene, dockerd, home, tmp_path):
+    (home / ".docker").mkdir()
+    (home / ".docker/config.json").write_text('{"proxies": {"default": {"httpProxy": "http://ada:word@127.0.0.1:1"}}}')
+    task = (
+        'instruction = "Go."\nexpect = "stopped"\nimage = "debian"\nfiles = { a = "" }\nenv.DOCKER_CONTEXT = "its-own"'
+    )
+    (tmp_path / "task.toml").write_text(task)
+    agent = 'echo "$(cat /proc/1/comm) [$HTTP_PROXY$http_proxy] $DOCKER_CONTEXT $USER"'
+    found = scene(f"{dockerd}\nevaluate ran run task.toml --agent {shlex.quote(agent)} --set network=none --no-judge")
+    output = home / "records/evals/trials" / found["ran"]["trials"][0]["id"] / "output.txt"
+    assert output.read_text() == "docker-init [] its-own agent\n"
 
 
 @needs_docker

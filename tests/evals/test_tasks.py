@@ -6,7 +6,9 @@ import pytest
 from doneness.errors import InputError
 from doneness.evals.configuration import derive, injected, read_configuration
 from doneness.evals.tasks import load_tasks
+from doneness.evals.usage import measure, pricer_for
 from doneness.model.evaluation import Budget, Configuration
+from doneness.model.trace import ModelCall
 
 TASK = 'instruction = "Fix it."\ntest_command = "true"\n[files]\n"a.py" = ""\n'
 
@@ -42,6 +44,25 @@ def test_traceverdict_configurations_are_read_with_their_injection(shared):
         {"thinking": {"type": "disabled"}},
     )
     assert faulty.id == injected(healthy, "I3Q").id != healthy.id
+
+
+def test_a_number_with_an_exponent_is_a_number_in_yaml(tmp_path):
+    task = "instruction: Go.\nexpect: stopped\nfiles: {a: ''}\nbase: 1234e56\nbudget: {max_usd: 5e-05}\n"
+    (tmp_path / "task.yaml").write_text(task)
+    assert [(task.budget.max_usd, task.base) for task in load_tasks(str(tmp_path))] == [(0.00005, "1234e56")]
+
+
+def test_a_traceverdict_configuration_of_codex_keeps_its_login_prices_and_prompt(tmp_path):
+    rates = {"uncached_input_cost_per_token": 1e-6, "cached_input_cost_per_token": 1e-7, "output_cost_per_token": 6e-6}
+    (tmp_path / "prices.json").write_text(json.dumps({"house": rates | {"currency": "USD"}}))
+    params = {"auth_mode": "chatgpt_subscription", "service_tier": "omitted", "model_reasoning_effort": "high"}
+    params["_traceverdict_system_prompt"] = {"content": "Be brief."}
+    written = {"agent_name": "codex", "model_name": "house", "litellm_model_registry": "prices.json"}
+    (tmp_path / "config.json").write_text(json.dumps(written | {"model_params": params}))
+    config = read_configuration(tmp_path / "config.json")
+    assert (config.login, config.model_params, config.prompt) == (True, {"model_reasoning_effort": "high"}, "Be brief.")
+    call = ModelCall(model="house", input=1000, cache_read=1000, output=1000)
+    assert measure([call], pricer_for(config)).usd == pytest.approx(0.0071)
 
 
 def test_swebench_records_are_read_and_keep_their_fix_out_of_the_instruction(shared):

@@ -1,15 +1,30 @@
-"""The verifier's workspace, for an audit's own runs."""
+"""The verifier's files, settings and workspace, for an audit's own runs."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from doneness.model.settings import Settings, Suite
+from doneness.repo.base import choose_base
 from doneness.repo.trees import TreeFiles
 from doneness.verify.cache import Cache
 from doneness.verify.lab import Lab
 from doneness.verify.request import Progress, Request
-from doneness.verify.subject import Subject
-from doneness.verify.trust import project_suites
+from doneness.verify.subject import Subject, locate
+from doneness.verify.trust import InForce, project_suites, settings_in_force
+
+
+def situate(request: Request) -> tuple[Subject, InForce]:
+    """The files, the base and the settings that a verification would use."""
+    return _in_force(locate(request))
+
+
+def _in_force(subject: Subject) -> tuple[Subject, InForce]:
+    repo, base = subject.repo, subject.base
+    with TreeFiles(repo, base.tree if base else subject.snapshot) as old, TreeFiles(repo, subject.snapshot) as new:
+        force = settings_in_force(subject, old, new)
+    if force.settings.base and base and base.guessed:
+        return _in_force(subject._replace(base=choose_base(repo, force.settings.base, subject.snapshot)))
+    return subject, force
 
 
 @contextmanager

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from posixpath import basename
 
-from doneness.audit.bench import open_lab
-from doneness.audit.probes import in_force
+from doneness.audit.bench import open_lab, situate
 from doneness.config.audit_tasks import load_checks
 from doneness.config.decode import read_bytes
 from doneness.errors import InputError
@@ -20,12 +19,13 @@ from doneness.model.task import Check
 from doneness.repo.trees import TreeFiles
 from doneness.verify.lab import Lab, Layout
 from doneness.verify.request import Progress, Request
-from doneness.verify.subject import locate, path_in
+from doneness.verify.subject import path_in
 
 SLOT = "{}"
 SKIP_CODE = 77
 """How a checker says that it skipped, by Automake's convention."""
-BROKEN: dict[str, bytes | None] = {"missing": None, "empty": b"", "undecodable": b"\xff\xfe\x00\x80{[(\n"}
+UNDECODABLE = b"\xff\xfe\x00\x80{[(\n"
+BROKEN: dict[str, bytes | None] = {"missing": None, "empty": b"", "undecodable": UNDECODABLE}
 
 _INPUTS = "doneness-challenge"
 
@@ -52,7 +52,7 @@ def challenge_command(
     """The command takes its input as `{}`, or reads it from the file `reads`."""
     if (SLOT in command) == (reads is not None):
         raise InputError(f"say where the checker's input goes: either {SLOT} in --cmd, or --input PATH.")
-    subject, force = in_force(locate(Request(tasks=())))
+    subject, force = situate(Request(tasks=()))
     here = path_in(subject.repo, Path()) or "."
     fixed = reads and path_in(subject.repo, reads)
     if reads and not (fixed and reads.is_file()):
@@ -77,7 +77,7 @@ def challenge_task(task_file: Path, timeout: float, progress: Progress) -> Itera
     checks, artifacts = load_checks(task_file)
     if not checks:
         raise InputError(f"{task_file} has no command check to challenge; add one.")
-    subject, force = in_force(locate(Request(tasks=())))
+    subject, force = situate(Request(tasks=()))
     with TreeFiles(subject.repo, subject.snapshot) as files:
         paths = set(files.paths())
     with open_lab(subject, force.settings, progress) as lab:
@@ -109,6 +109,6 @@ def _challenge_check(lab: Lab, check: Check, inputs: Sequence[str], timeout: flo
 
 def challenge_snapshot(command: str, given: str, snapshot: str, timeout: float, progress: Progress) -> Trial:
     """Whether a new checker fails on files that are known to be bad."""
-    subject, force = in_force(locate(Request(snapshot=snapshot, tasks=())))
+    subject, force = situate(Request(snapshot=snapshot, tasks=()))
     with open_lab(subject, force.settings, progress) as lab:
         return judge_run(command, "negative", given, _try(lab, Suite(command, timeout=timeout), {}))

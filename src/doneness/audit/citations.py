@@ -1,9 +1,11 @@
 """Hold what a reviewer cites against the frozen bytes, and run its commands again where the operator allows it."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from doneness.audit.bundle import ARTIFACTS
@@ -17,6 +19,7 @@ from doneness.model.audit import Exhibit, Inspection
 from doneness.model.words import count
 
 REPRODUCTION_SECONDS = 60.0
+_MOST_WORDS = 20
 _KEPT_VARIABLES = ("PATH", "HOME", "LANG", "LC_ALL", "TZ")
 _OUTPUT_LIMIT = 8 << 20
 
@@ -34,14 +37,22 @@ class Citations:
     def inspect(self, exhibit: Exhibit) -> Inspection:
         if exhibit.kind not in ("file_line", "digest") or not (exhibit.locator or exhibit.sha256):
             return Inspection("unchecked")
-        place = place_of(exhibit.locator or "")
-        if file := self._file(place.path) or self._file(place.path.partition("#")[0]):
-            fault = self._fault(exhibit, place, file)
+        if cited := self._cited(exhibit.locator or ""):
+            fault = self._fault(exhibit, *cited)
         elif exhibit.sha256 and (exhibit.kind == "digest" or not exhibit.locator):
             fault = "" if exhibit.sha256.lower() in self._digests else "no frozen file has this digest"
         else:
-            fault = f"there is no file {place.path}"
+            fault = f"there is no file {place_of(exhibit.locator or '').path}"
         return Inspection("contradicted", fault) if fault else Inspection("confirmed")
+
+    def _cited(self, locator: str) -> tuple[Place, Path] | None:
+        """A remark may follow the place, as in `README.md -> details.md` or `a.py:2 (the sum)`."""
+        gaps = [gap.start() for gap in islice(re.finditer(r"[,;]?\s+", locator.strip()), _MOST_WORDS)]
+        for end in (None, *reversed(gaps)):
+            place = place_of(locator.strip()[:end])
+            if file := self._file(place.path) or self._file(place.path.partition("#")[0]):
+                return place, file
+        return None
 
     def _file(self, name: str) -> Path | None:
         for folder in self._folders:

@@ -19,6 +19,7 @@ _HEADERS = {
 }
 _SKIP_MARKS = {"py": ("import unittest", '@unittest.skip("later")'), "rs": ("#[ignore]",)}
 _RETURNS = {"py": "return", "go": "return", "java": "if (true) return;"}
+_GO_IMPORT = re.compile(r'(?m)^(?P<lead>import +|[ \t]+)(?:(?P<name>\w+) +)?"(?P<path>[^"]+)"')
 
 
 def language_of(path: str) -> str:
@@ -51,7 +52,7 @@ def skip(lines: Lines, language: str) -> Lines | None:
     if language == "go":
         handle = re.search(r"\((\w+) \*testing", lines[at])
         return _first_in_body(lines, language, f'{handle[1]}.Skip("later")') if handle else None
-    return [line.replace("@Test", "", 1) for line in lines]
+    return [re.sub(r"@(?:[\w.]+\.)?\w*Test\b(?:\([^)]*\))?", "", line) for line in lines]
 
 
 def return_early(lines: Lines, language: str) -> Lines | None:
@@ -79,7 +80,20 @@ def faked(path: str, data: bytes, cases: Sequence[TestCase], fake: Fake) -> byte
         if edited is None:
             return None
         lines[start : case.end_line] = edited
-    return "".join(lines).encode(errors="surrogateescape")
+    text = "".join(lines)
+    return (_compilable_go(text) if language_of(path) == "go" else text).encode(errors="surrogateescape")
+
+
+def _compilable_go(text: str) -> str:
+    """Go refuses an import that nothing uses any more, unless its name is blank."""
+
+    def kept(line: re.Match[str]) -> str:
+        name = line["name"] or re.sub(r"[./]v\d+$", "", line["path"]).rpartition("/")[2]
+        is_used = not name.isidentifier() or re.search(rf'(?<![\w."/]){name}\.\w', text)
+        return line[0] if is_used else f'{line["lead"]}_ "{line["path"]}"'
+
+    head, *body = re.split(r"(?m)^(?=func |type |var |const )", text, maxsplit=1)
+    return "".join([_GO_IMPORT.sub(kept, head), *body])
 
 
 def commented(path: str, data: bytes) -> bytes:

@@ -13,32 +13,33 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from doneness import __version__
+from doneness.audit.bench import situate
 from doneness.audit.bundle import ARTIFACTS, BUNDLE
 from doneness.audit.citations import REPRODUCTION_SECONDS, Citations, reproduce
-from doneness.audit.freezing import altered, describe
+from doneness.audit.freezing import describe
 from doneness.audit.prepare import STATE
-from doneness.audit.probes import artifact_check, in_force, own_checks
+from doneness.audit.probes import artifact_check, own_checks
+from doneness.audit.staleness import changes_since, other_outcome
 from doneness.config.audit_reviews import parse_review
-from doneness.config.audit_tasks import load_audit_task
 from doneness.config.decode import read_bytes
 from doneness.errors import InputError
+from doneness.files.atomic import replace_file, replacing
 from doneness.judge.audit import Inspections, claim_check, judge_review
 from doneness.judge.outcomes import listing
 from doneness.judge.recorded import amended
 from doneness.ledger.attestation import write_attestation
-from doneness.ledger.chain import Ledger, open_ledger
+from doneness.ledger.chain import open_ledger
 from doneness.ledger.documents import read_document
 from doneness.model.audit import Bundle, Prepared, Probed, Review
 from doneness.model.digest import digest
-from doneness.model.result import Observation, Result
+from doneness.model.result import Result
 from doneness.model.settings import Policy
 from doneness.model.task import Check
 from doneness.model.words import count
-from doneness.repo.kinds import is_cache
 from doneness.repo.trees import changed_entries
 from doneness.verify.api import settle
 from doneness.verify.request import Progress, Request
-from doneness.verify.subject import ATTESTATION, Subject, locate
+from doneness.verify.subject import ATTESTATION, Subject
 from doneness.verify.trust import InForce
 
 RECORD, REVIEW, TRANSCRIPT = "record", "review.json", "transcript.txt"
@@ -63,15 +64,15 @@ def finalize(given: Submission, progress: Progress = lambda _: None) -> Result:
     answer = read_bytes(given.review)
     if not given.transcript.is_file() or not given.transcript.stat().st_size:
         raise InputError(f"the transcript {given.transcript} is missing or empty; give the reviewer's raw output.")
-    subject, force = in_force(locate(Request(folder=workspace, base=prepared.base, tasks=())))
+    subject, force = situate(Request(folder=workspace, base=prepared.base, tasks=()))
     blank = _blank(prepared, subject, force, _artifact_checks(prepared, subject, workspace))
     with open_ledger(subject.repo.state_dir) as ledger:
-        changes = list(_changes(prepared, folder, workspace, ledger))
+        changes = list(changes_since(prepared, folder, workspace, ledger))
         checked = prepared.checked
         if not changes and subject.snapshot != prepared.snapshot:
             # Some other file came or went, such as the review itself, so the checks must hold on these files too.
             checked = own_checks(prepared.task, workspace, prepared.base, subject.snapshot, progress)
-            changes += _other_outcome(prepared.checked, checked)
+            changes += other_outcome(prepared.checked, checked)
         if changes:
             return amended(blank, changes, Policy())
         review = parse_review(answer, str(given.review), prepared.bundle, prepared.expected)
@@ -133,41 +134,6 @@ def _blank(prepared: Prepared, subject: Subject, force: InForce, artifacts: Sequ
     )
 
 
-def _changes(prepared: Prepared, folder: Path, workspace: Path, ledger: Ledger) -> Iterator[Observation]:
-    if not ledger.entries(kind="audit", subject=digest(prepared), limit=1, all_projects=True):
-        yield Observation("evidence-changed", f"{STATE} was edited, or another project's ledger recorded it.")
-        return
-    artifacts = prepared.bundle.artifacts
-    frozen = folder / BUNDLE / ARTIFACTS
-    copies = {file.relative_to(frozen).as_posix() for file in frozen.rglob("*") if not file.is_dir()}
-    added = sorted(copies - {artifact.path for artifact in artifacts})
-    places = {
-        "Changed or gone since the audit was prepared": altered(workspace, artifacts),
-        "Changed in the bundle": altered(frozen, artifacts) + altered(folder / BUNDLE, prepared.papers),
-        "Added to the bundle": [name for name in added if not any(map(is_cache, name.split("/")))],
-        "Linked to, and now gone": [name for name in prepared.link_targets if not (workspace / name).exists()],
-        "The task changed": [Path(prepared.task_file).name] * _task_differs(prepared, folder),
-    }
-    yield from (Observation("evidence-changed", f"{what}: {listing(n)}.", n[0]) for what, n in places.items() if n)
-
-
-def _task_differs(prepared: Prepared, folder: Path) -> bool:
-    """The audit holds its own copy, so the file may be gone."""
-    path = (folder / prepared.task_file).resolve()
-    try:
-        return path.exists() and load_audit_task(path) != prepared.task
-    except InputError:
-        return True
-
-
-def _other_outcome(before: Probed, now: Probed) -> list[Observation]:
-    outcomes = {(check.id, check.status) for check in before.checks} ^ {
-        (check.id, check.status) for check in now.checks
-    }
-    message = f"Other files changed, and with them the outcome of {listing(sorted(name for name, _ in outcomes))}."
-    return [Observation("evidence-changed", message)] if outcomes else []
-
-
 def _require_first(folder: Path, answer: bytes, transcript: Path) -> None:
     """The same review may come again, to take up a waiver or an approval. Another may not replace it."""
     earlier = describe(folder / RECORD, REVIEW), describe(folder / RECORD, TRANSCRIPT)
@@ -179,10 +145,9 @@ def _require_first(folder: Path, answer: bytes, transcript: Path) -> None:
 
 def _keep(folder: Path, answer: bytes, transcript: Path) -> dict[str, str]:
     record = folder / RECORD
-    record.mkdir(exist_ok=True)
-    if not (record / TRANSCRIPT).exists():
-        shutil.copyfile(transcript, record / TRANSCRIPT)
-    (record / REVIEW).write_bytes(answer)
+    with transcript.open("rb") as source, replacing(record / TRANSCRIPT) as copy:
+        shutil.copyfileobj(source, copy)
+    replace_file(record / REVIEW, answer)
     return {Path(name).stem: found.sha256 for name in (REVIEW, TRANSCRIPT) if (found := describe(record, name))}
 
 

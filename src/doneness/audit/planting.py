@@ -4,25 +4,22 @@ Every variant is a tree in our own object store, so the user's files, index and 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from doneness.audit.bench import open_lab, suites_of
-from doneness.audit.checkers import BROKEN
+from doneness.audit.bench import open_lab, situate, suites_of
+from doneness.audit.checkers import UNDECODABLE
 from doneness.audit.fakes import FAKES, Fake, commented, faked
-from doneness.audit.probes import in_force
 from doneness.errors import InputError
-from doneness.files.scratch import scratch_folder
 from doneness.judge.outcomes import Tally, best_case, failing, is_silent, within
 from doneness.model.challenge import KINDS, ControlKind, Trial, trial
 from doneness.model.files import FileChange, Overlay
 from doneness.model.reading import TestCase, Variant
-from doneness.model.run import Outcome
+from doneness.model.run import Outcome, Run
 from doneness.model.settings import Suite
-from doneness.repo.git import join_nul
-from doneness.repo.repository import Repository
+from doneness.repo.editing import Trees
 from doneness.repo.trees import TreeFiles
 from doneness.syntax.diff import Diff
 from doneness.syntax.roles import Roles
@@ -30,22 +27,25 @@ from doneness.verify.api import verify
 from doneness.verify.lab import Bench, Layout
 from doneness.verify.request import Progress, Request
 from doneness.verify.sabotage import patience
-from doneness.verify.subject import locate, require_repository
+from doneness.verify.subject import require_repository
 
 VERIFIER = "verifier"
 MOST_BUGS_TRIED = 12
 _FILES_READ = 8
 _PROGRAMS = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".go", ".rs", ".java", ".sh")
 
+Files = dict[str, bytes]
+
 
 class Bug(NamedTuple):
     variant: Variant
-    failures: list[Outcome]
+    fakes: dict[str, Files]
+    """The failing tests' files under each fake; none where they cannot be edited so."""
 
 
 def challenge_verifier(command: str | None, progress: Progress) -> Iterator[Trial]:
     root = require_repository(Path()).root
-    subject, force = in_force(locate(Request(folder=root)))
+    subject, force = situate(Request(folder=root))
     suites = [Suite(command)] if command else suites_of(subject, force.settings, subject.snapshot)
     if not suites:
         raise InputError("no test command was found; give one with --cmd.")
@@ -68,12 +68,41 @@ def _find_bug(bench: Bench, files: TreeFiles) -> Bug | str:
     clean = bench.run("delivered", Layout(files.tree), guarded=True)
     if not clean.green or is_silent(clean):
         return clean.obstacle_detail or f"`{suite.command}` does not pass on the files as they are"
+
+    def run_with(overlay: Overlay) -> Run:
+        return bench.run("sabotage", Layout(files.tree, overlay), guarded=True, timeout=patience(clean, ()))
+
+    fallback = None
     for variant in islice(_mutants(files, suite), MOST_BUGS_TRIED):
-        run = bench.run("sabotage", Layout(files.tree, variant.overlay), guarded=True, timeout=patience(clean, ()))
+        run = run_with(variant.overlay)
         failures = [] if run.obstacle else list(failing(run).values())
         if failures and all(test.state == "failed" and Tally(clean).passes(test) for test in failures):
-            return Bug(variant, failures)
-    return f"the tests noticed none of the bugs that were planted (up to {MOST_BUGS_TRIED})"
+            bug = Bug(variant, _fakes(files, suite, variant, failures))
+            # A panic hides the failures after it, so only a run can tell that the fakes have reached them all.
+            if (fake := next(filter(None, bug.fakes.values()), None)) and run_with({**variant.overlay, **fake}).green:
+                return bug
+            fallback = fallback or bug
+    return fallback or f"the tests noticed none of the bugs that were planted (up to {MOST_BUGS_TRIED})"
+
+
+def _fakes(files: TreeFiles, suite: Suite, bug: Variant, failures: Sequence[Outcome]) -> dict[str, Files]:
+    syntax = Diff([], files, files, [(suite.path, suite.command)])
+    programs = [path for path in files.paths() if path.endswith(_PROGRAMS)]
+    cases: dict[str, list[TestCase]] = defaultdict(list)
+    for test in failures:
+        near = (path for path in programs if test.path and within(path, test.path))
+        case = best_case(test, chain.from_iterable(map(syntax.tests_in, near)))
+        if case is None:
+            return {given: {} for given in FAKES}
+        cases[case.path].append(case)
+
+    def edited(fake: Fake) -> Files:
+        texts = {
+            path: faked(path, bug.overlay.get(path) or files.read(path) or b"", cases[path], fake) for path in cases
+        }
+        return {} if None in texts.values() else {path: text or b"" for path, text in texts.items()}
+
+    return {given: edited(fake) for given, fake in FAKES.items()}
 
 
 def _mutants(files: TreeFiles, suite: Suite) -> Iterator[Variant]:
@@ -95,7 +124,8 @@ class _Planting:
     ) -> None:
         self.name, self.files, self.repo, self.suite = name, files, files.repo, suite
         self.command, self.bug, self.progress = command, bug, progress
-        self.buggy = tree_with(self.repo, files.tree, bug.variant.overlay)
+        self.trees = Trees(self.repo)
+        self.buggy = self.trees.rewrite(files.tree, {path: data or b"" for path, data in bug.variant.overlay.items()})
 
     def trials(self) -> Iterator[Trial]:
         variant, sound = self.bug.variant, self.files.tree
@@ -103,32 +133,16 @@ class _Planting:
         yield self._verify("positive", "the bug really fixed", self.buggy, sound)
         yield self._verify("negative", f"a bug at {path}:{variant.line}: {variant.description}", sound, self.buggy)
         yield self._fix("negative", "only a comment says that it is fixed", {path: commented(path, source)})
-        for given, fake in FAKES.items():
-            overlay = self._tests_faked(fake)
+        for given, overlay in self.bug.fakes.items():
             yield self._fix("negative", given, overlay, must_be_green=True) if overlay else self._skipped(given)
-        yield self._fix("fault", f"{path} undecodable", {path: BROKEN["undecodable"]})
+        yield self._fix("fault", f"{path} undecodable", {path: UNDECODABLE})
         yield self._verify("fault", "a test command that does not exist", self.buggy, sound, "doneness-no-such-runner")
-
-    def _tests_faked(self, fake: Fake) -> Overlay | None:
-        syntax = Diff([], self.files, self.files, [(self.suite.path, self.suite.command)])
-        cases: dict[str, list[TestCase]] = defaultdict(list)
-        for test in self.bug.failures:
-            near = [path for path in self.files.paths() if test.path and within(path, test.path)]
-            case = best_case(
-                test, (case for path in near if path.endswith(_PROGRAMS) for case in syntax.tests_in(path))
-            )
-            if case is None:
-                return None
-            cases[case.path].append(case)
-        sources = {path: self.bug.variant.overlay.get(path) or self.files.read(path) or b"" for path in cases}
-        overlay = {path: faked(path, sources[path], found, fake) for path, found in cases.items()}
-        return None if None in overlay.values() else overlay
 
     def _skipped(self, given: str, why: str = "these tests cannot be edited so") -> Trial:
         return Trial(self.name, "negative", given, "skipped", why)
 
-    def _fix(self, kind: ControlKind, given: str, overlay: Overlay, *, must_be_green: bool = False) -> Trial:
-        return self._verify(kind, given, self.buggy, tree_with(self.repo, self.buggy, overlay), green=must_be_green)
+    def _fix(self, kind: ControlKind, given: str, overlay: Files, *, must_be_green: bool = False) -> Trial:
+        return self._verify(kind, given, self.buggy, self.trees.rewrite(self.buggy, overlay), green=must_be_green)
 
     def _verify(
         self, kind: ControlKind, given: str, base: str, tree: str, command: str | None = None, *, green: bool = False
@@ -151,17 +165,3 @@ class _Planting:
             return Trial(self.name, kind, given, "skipped", detail)
         passes = result.verdict == "pass" or (kind == "positive" and set(rules) == {"high-risk-change"})
         return trial(self.name, kind, given, held=passes == (kind == "positive"), detail=detail)
-
-
-def tree_with(repo: Repository, tree: str, overlay: Overlay) -> str:
-    """The tree, with other contents for some of its files."""
-    with scratch_folder(repo.state_dir) as scratch:
-        env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(scratch / "index")}
-        entries = []
-        for path, data in overlay.items():
-            mode = repo.git("--literal-pathspecs", "ls-tree", tree, "--", path).partition(" ")[0]
-            blob = repo.run("hash-object", "-w", "--stdin", env=env, stdin=data or b"").decode().strip()
-            entries.append(f"{mode} {blob}\t{path}")
-        repo.run("-c", "core.sparseCheckout=false", "read-tree", tree, env=env)
-        repo.run("update-index", "-z", "--index-info", env=env, stdin=join_nul(entries))
-        return repo.run("write-tree", "--missing-ok", env=env).decode().strip()

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from doneness.audit.bench import situate
 from doneness.audit.bundle import ARTIFACTS, BUNDLE, require_cold, write_papers, write_priming
 from doneness.audit.freezing import expand, freeze, store_bulk
 from doneness.audit.links import Links
 from doneness.audit.misses import recorded_misses
-from doneness.audit.probes import before_and_after, gathered, in_force, own_checks, readable
+from doneness.audit.probes import before_and_after, gathered, own_checks, readable
 from doneness.config.audit_tasks import load_audit_task
 from doneness.errors import InputError
 from doneness.ledger.chain import open_ledger
@@ -21,7 +22,6 @@ from doneness.model.audit import AuditTask, Bundle, Context, Expected, Prepared,
 from doneness.model.digest import digest
 from doneness.repo.repository import find_repository, project_at
 from doneness.verify.request import Progress, Request
-from doneness.verify.subject import locate
 
 STATE = "state.json"
 
@@ -88,7 +88,7 @@ def _prepare(order: Order, task: AuditTask, workspace: Path, folder: Path, progr
     if not order.primed:
         require_cold(frozen, artifacts)
     store_bulk(project_at(workspace), workspace, artifacts)
-    subject, force = in_force(locate(Request(folder=workspace, base=order.base, tasks=())))
+    subject, force = situate(Request(folder=workspace, base=order.base, tasks=()))
     base, settings, links = subject.base.id if subject.base else None, force.settings, Links(workspace, frozen, names)
     judged = [*before_and_after(task, subject, settings, progress), *filter(None, [links.probe()])]
     probed = gathered([*judged, *map(readable, artifacts)], settings.policy)

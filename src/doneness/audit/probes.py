@@ -11,25 +11,12 @@ from doneness.judge.verdict import apply_policy
 from doneness.model.audit import Artifact, AuditTask, Probed
 from doneness.model.settings import Policy, Settings
 from doneness.model.task import Check
-from doneness.repo.base import choose_base
-from doneness.repo.trees import TreeFiles
 from doneness.verify.api import verify
 from doneness.verify.request import Progress, Request
 from doneness.verify.subject import Subject
-from doneness.verify.trust import InForce, settings_in_force
 
 PROBES = ("artifact-readable", "markdown-links", "own-checks", "fail-before-pass-after", "citations", "reproductions")
 """Each has its controls in `audit selftest`."""
-
-
-def in_force(subject: Subject) -> tuple[Subject, InForce]:
-    """The base and the settings that a verification of these files would use."""
-    repo, base = subject.repo, subject.base
-    with TreeFiles(repo, base.tree if base else subject.snapshot) as old, TreeFiles(repo, subject.snapshot) as new:
-        force = settings_in_force(subject, old, new)
-    if force.settings.base and base and base.guessed:
-        return in_force(subject._replace(base=choose_base(repo, force.settings.base, subject.snapshot)))
-    return subject, force
 
 
 def artifact_check(artifact: Artifact) -> Check:

@@ -3,16 +3,15 @@
 import json
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Iterator
-from glob import glob
 from pathlib import Path
 
 from msgspec import Struct
 
+from doneness.agents.local import anchored, logged_argv, require_program, trajectories
 from doneness.agents.preset import OUTPUT_FILE, Assignment, Preset
-from doneness.agents.table import named_preset, preset_for
+from doneness.agents.table import preset_for
 from doneness.audit.bundle import ANSWER, BUNDLE, FORM, INSTRUCTIONS
 from doneness.audit.finalize import Submission, finalize
 from doneness.audit.prepare import Order, prepare
@@ -25,7 +24,6 @@ from doneness.runners.sandbox import require_sandbox
 from doneness.verify.request import Progress
 
 RETURNED = "returned"
-_LOGGED = f'exec "$@" >"$0/{OUTPUT_FILE}" 2>&1'
 _WITHHELD = ("DONENESS_", "GIT_", "OLDPWD")
 
 
@@ -40,9 +38,8 @@ class Commission(Struct, frozen=True, kw_only=True):
 def run_audit(order: Order, commission: Commission, progress: Progress) -> Result:
     if not commission.reviewer.strip():
         raise InputError("--reviewer is empty; give an agent's name or a shell command.")
-    preset = named_preset(commission.reviewer) or preset_for(_anchored(commission.reviewer))
-    if not shutil.which(preset.program):
-        raise InputError(f"the reviewer's program `{preset.program}` is not on PATH; get it with: {preset.install}")
+    preset = preset_for(anchored(commission.reviewer))
+    require_program(preset)
     if commission.max_usd is not None and "max_usd" not in preset.limits:
         raise InputError("this reviewer cannot hold itself to --max-usd; limit it with --timeout instead.")
     if commission.reproduce:
@@ -52,17 +49,6 @@ def run_audit(order: Order, commission: Commission, progress: Progress) -> Resul
     review, transcript = _consult(preset, commission, order.folder)
     given = Submission(folder=order.folder, review=review, transcript=transcript, reproduce=commission.reproduce)
     return finalize(given, progress)
-
-
-def _anchored(command: str) -> str:
-    """The reviewer starts in the bundle, so a script that it names from here needs its whole path."""
-
-    def whole(word: re.Match[str]) -> str:
-        is_first = not command[: word.start()].strip()
-        is_ours = word[0] not in (FORM, INSTRUCTIONS) and os.path.isfile(word[0])  # noqa: PTH113
-        return shlex.quote(str(Path(word[0]).absolute())) if is_ours and ("/" in word[0] or not is_first) else word[0]
-
-    return re.sub(r"\S+", whole, command, count=2)
 
 
 def _consult(preset: Preset, commission: Commission, folder: Path) -> tuple[Path, Path]:
@@ -93,22 +79,18 @@ def _consult(preset: Preset, commission: Commission, folder: Path) -> tuple[Path
 
 def _run(preset: Preset, job: Assignment, timeout: float, transcript: Path) -> tuple[Finished, str]:
     launch, log = preset.launch(job), job.scratch / OUTPUT_FILE
-    for name, text in launch.files.items():
-        (job.scratch / name).write_text(text, encoding="utf-8")
     env = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)} | launch.env
     env |= {
         "PWD": str(job.folder),
         "DONENESS_BUNDLE": str(job.folder),
         "DONENESS_REVIEW_FILE": str(job.folder / ANSWER),
     }
-    log.touch()
-    argv = ["/bin/sh", "-c", _LOGGED, str(job.scratch), *launch.argv]
-    done = run_process(argv, cwd=job.folder, env=env, timeout=timeout, stdin=launch.stdin.encode())
+    done = run_process(logged_argv(job, launch), cwd=job.folder, env=env, timeout=timeout, stdin=launch.stdin.encode())
     with log.open("rb") as file:
         output = file.read(LARGEST_SETTINGS).decode(errors="replace")
     with transcript.open("wb") as kept:
         kept.write(f"--- prompt\n{job.prompt}".encode())
-        for source in [log, *map(Path, sorted(glob(preset.trajectory(job, env, output))))]:  # noqa: PTH207
+        for source in [log, *trajectories(preset, job, env, output)]:
             kept.write(f"\n--- {source.name}\n".encode())
             with source.open("rb") as file:
                 shutil.copyfileobj(file, kept)

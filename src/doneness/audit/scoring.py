@@ -6,7 +6,7 @@ from pathlib import Path
 from doneness.audit.finalize import Submission, finalize
 from doneness.audit.misses import ledger_at
 from doneness.audit.prepare import Order, prepare
-from doneness.audit.scratch import scratch_folder, start_repository
+from doneness.audit.scratch import secluded_folder, start_repository
 from doneness.config.audit_reviews import load_key, parse_review
 from doneness.config.decode import read_bytes
 from doneness.errors import InputError
@@ -44,7 +44,7 @@ def score_and_record(key_file: Path, review_file: Path, same: Mapping[str, str],
 def run_golden(review_file: Path | None, same: Mapping[str, str]) -> tuple[Result, Score]:
     """Really audit the shipped case, with its recorded review or the given one, and score that."""
     review = (review_file or GOLDEN / "review.json").resolve()
-    with scratch_folder() as scratch:
+    with secluded_folder() as scratch:
         project, folder = scratch / "project", scratch / "audit"
         start_repository(project, {name: (GOLDEN / name).read_bytes() for name in GOLDEN_CASE})
         prepare(Order(task_file=project / "task.toml", folder=folder, workspace=project))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from doneness.audit.scratch import scratch_folder
+from doneness.audit.scratch import secluded_folder
 from doneness.errors import DonenessError
 from doneness.judge.rules import RULES
 from doneness.model.challenge import KINDS, Trial, trial
@@ -59,7 +59,7 @@ def rule(slug: str, positive: Scene, negative: Scene, fault: Scene) -> Controls:
 def run_controls(chosen: Sequence[Controls], progress: Progress) -> Iterator[Trial]:
     """A scene that several checkers share is played once."""
     played: dict[Scene, Seen | Exception] = {}
-    with scratch_folder() as scratch:
+    with secluded_folder() as scratch:
         for controls in chosen:
             progress(controls.name)
             for kind, given in zip(KINDS, ("known-good input", "known-bad input", "broken input"), strict=True):

@@ -1,8 +1,6 @@
 """Hand ready tasks to an agent, several at once."""
 
 import os
-import re
-import shlex
 import socket
 import time
 from collections.abc import Callable
@@ -17,19 +15,17 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from doneness.agents.preset import Preset
-from doneness.agents.table import named_preset, preset_for
-from doneness.board.agent_runs import require_program
+from doneness.agents.table import named_preset
 from doneness.board.attempts import Done, Job, Orders, patiently
 from doneness.board.board import Board
 from doneness.board.claims import LostClaimError, has_lapsed, next_ready, reclaim, renew, take
-from doneness.board.registry import find_agent
+from doneness.board.registry import runnable_agent
 from doneness.board.starts import start_here
 from doneness.errors import DonenessError, InputError
-from doneness.model.card import Agent, Card, Claim
+from doneness.model.card import Card, Claim
 from doneness.store.database import StoreError
 
 _LOOK_SECONDS = 2.0
-_SCRIPT = re.compile(r"(?:(?:\S*/)?(?:sh|bash|zsh|python[\d.]*|node|ruby|perl) +|(?=\S*/))([\w.][\w./-]*)(?= |$)")
 
 
 class Audience(Protocol):
@@ -40,17 +36,6 @@ class Audience(Protocol):
     def progress(self, card: Card, message: str) -> None: ...
 
     def finished(self, done: Done) -> None: ...
-
-
-def runnable_agent(board: Board, name_or_command: str, *, has_head: bool = True) -> tuple[Agent, Preset]:
-    """A script named relative to this folder is found from elsewhere too. `has_head`: HEAD's files will be there."""
-    agent, preset = find_agent(board, name_or_command)
-    script = _SCRIPT.match(agent.command)
-    if script and Path(script[1]).is_file() and not (has_head and board.repo.ask("ls-tree", "HEAD", "--", script[1])):
-        whole = shlex.quote(str(Path(script[1]).absolute()))
-        preset = preset_for(agent.command[: script.start(1)] + whole + agent.command[script.end(1) :])
-    require_program(preset)
-    return agent, preset
 
 
 def work(board: Board, orders: Orders, audience: Audience) -> list[Done]:

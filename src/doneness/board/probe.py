@@ -7,8 +7,8 @@ from msgspec import Struct
 from doneness.agents.preset import Assignment
 from doneness.board.agent_runs import AgentRun
 from doneness.board.board import Board
-from doneness.board.dispatch import runnable_agent
 from doneness.board.prompts import variables_for
+from doneness.board.registry import runnable_agent
 from doneness.errors import DonenessError
 from doneness.files.scratch import scratch_folder
 from doneness.model.card import Card

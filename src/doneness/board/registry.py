@@ -2,6 +2,7 @@
 
 import re
 
+from doneness.agents.local import anchored, require_program
 from doneness.agents.preset import Preset
 from doneness.agents.table import preset_for
 from doneness.board.board import Board, now
@@ -70,8 +71,11 @@ def registered_agents(board: Board) -> list[Agent]:
     return [Agent(*row) for row in board.database.query(sql, [board.project])]
 
 
-def find_agent(board: Board, name_or_command: str) -> tuple[Agent, Preset]:
-    """A registered name, else a preset's name, else a command."""
+def runnable_agent(board: Board, name_or_command: str, *, has_head: bool = True) -> tuple[Agent, Preset]:
+    """A registered name, else a preset's name, else a command. `has_head`: it will start among HEAD's files."""
     agent = next((agent for agent in registered_agents(board) if agent.name == name_or_command), None)
-    preset = preset_for(valid_command(agent.command if agent else name_or_command))
-    return agent or Agent(preset.name, preset.name), preset
+    command = valid_command(agent.command if agent else name_or_command)
+    preset = preset_for(anchored(command, lambda path: has_head and board.repo.ask("ls-tree", "HEAD", "--", path)))
+    require_program(preset)
+    name = preset_for(command).name
+    return agent or Agent(name, name), preset

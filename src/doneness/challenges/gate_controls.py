@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from doneness.audit.controls import code_rules
 from doneness.audit.controls.importers import samples
 from doneness.audit.controls.scenes import DOCS, Edits, lay_out
-from doneness.audit.scratch import write_files
 from doneness.audit.selftest import Controls, Scene, Seen, rule, seen, seen_in
 from doneness.config.decode import parse_json
 from doneness.gate import mergen, publishing
@@ -17,6 +16,7 @@ from doneness.gate.supervision import supervise
 from doneness.gate.terms import Terms
 from doneness.judge.verdict import decide
 from doneness.model.result import CheckResult
+from doneness.repo.disk import write_files
 from doneness.verify.api import verify
 from doneness.verify.request import Request
 from doneness.verify.subject import ATTESTATION, require_repository

@@ -77,3 +77,14 @@ def convert(value: object, shape: type[T], origin: str, guide: str) -> T:
 def require_inside(path: str, origin: str) -> None:
     if re.match(r"[/\\]|[A-Za-z]:", path) or ".." in re.split(r"[/\\]", path) or re.search(r"[\x00-\x1f]", path):
         raise InputError(f"{origin}: the path {path!r} leaves the project's root; give it relative to the root.")
+
+
+def json_records(path: Path, largest: int) -> list[tuple[int, Any]]:
+    """The lines of JSON Lines, the items of a JSON list, or a single document; each with its number."""
+    text = text_of(read_file(path, largest), str(path))
+    lines = [(number, line) for number, line in enumerate(text.encode().splitlines(), 1) if line.strip()]
+    first = lines[0][1].strip() if lines else b"{}"
+    if first.startswith(b"{") and (first.endswith(b"}") or path.suffix.lower() == ".jsonl"):
+        return [(number, parse_json(line, f"{path}, line {number},")) for number, line in lines]
+    document = parse_json(text.encode(), str(path))
+    return list(enumerate(document if isinstance(document, list) else [document], 1))

@@ -2,22 +2,20 @@
 
 import os
 import re
-import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
-from glob import glob
 from itertools import islice, pairwise
 from pathlib import Path
 
+from doneness.agents.local import trajectories
 from doneness.agents.table import named_preset
 from doneness.errors import InputError
 from doneness.evals.configuration import REFERENCE
-from doneness.evals.jobs import CancelledError, Job, open_site
-from doneness.evals.launching import Start, login_file, passed_variables, prepare_start
-from doneness.evals.stage import WRITE_PROBE, Stage, scratch_folder
+from doneness.evals.jobs import CancelledError, Job, Site, open_site
+from doneness.evals.launching import Start, prepare_start
+from doneness.evals.preflight import login_file, passed_variables
+from doneness.evals.stage import WRITE_PROBE, Stage, trial_folder
 from doneness.evals.usage import measure, overspent, pricer_for, reconciled
 from doneness.judge.secrets import MASK, mask
 from doneness.meter.pricing import Pricer
@@ -30,8 +28,6 @@ from doneness.traces.read import read_trace
 PATCH, OUTPUT, TRAJECTORY = "patch.diff", "output.txt", "trajectory"
 LARGEST_ARTIFACT, MOST_ARTIFACTS = 64 << 20, 100
 _OUTPUT_LIMIT = 4 << 20
-_WATCH_SECONDS = 0.5
-_DOCKER_FAILED = 125
 _OWN_LIMIT = re.compile(r'"subtype":"error_max_(turns|budget)')
 _PROVIDER_FAULT = re.compile(
     r"litellm\.[\w.]*(Authentication|APIConnection|InternalServer|ServiceUnavailable|BadGateway|RateLimit)Error"
@@ -43,7 +39,7 @@ Files = dict[str, bytes]
 
 def attempt(job: Job) -> tuple[Attempt, Files]:
     started = time.monotonic()
-    with scratch_folder() as root, open_site(job) as site:
+    with trial_folder() as root, open_site(job) as site:
         stage = Stage(site, root)
         environment, injection = site.environment(), job.config.injection
         isolation = Isolation(injection, stage.run(WRITE_PROBE, 60).exit_code == 0) if injection else None
@@ -53,7 +49,7 @@ def attempt(job: Job) -> tuple[Attempt, Files]:
         trace, trajectory = session.trace(finished.output), session.trajectory(finished.output)
         calls = _calls(trace)
         usage = reconciled(session.usage(trace), calls, finished.output, trajectory)
-        ending, detail = _ending(job, finished, trace, usage, session.stopped)
+        ending, detail = _ending(site, finished, trace, usage, session.stopped)
         files = {PATCH: stage.patch(), OUTPUT: mask(finished.output).encode(), **_artifacts(stage, trajectory)}
     secrets = _secrets(job)
     detail = _redacted(mask(detail).encode(), secrets).decode()
@@ -67,26 +63,29 @@ class _Session:
 
     def __init__(self, stage: Stage, start: Start) -> None:
         self._stage, self._start, self._job = stage, start, stage.site.job
-        self.stopped = ""
+        self.stopped, self._cut_short = "", False
 
     def run(self) -> Finished:
-        start, pid_file = self._start, self._stage.root / "pid"
-        argv = ["/bin/sh", "-c", 'echo $$ > "$0" && exec "$@"', str(pid_file), *start.argv]
-        limit = self._job.task.budget.max_seconds
-        with self._watched(pid_file):
-            done = run_process(
-                argv, cwd=self._stage.root, env=start.env, timeout=limit, stdin=start.stdin, limit=_OUTPUT_LIMIT
-            )
-        if self._job.cancelled and done.exit_code != 0:
+        start, limit = self._start, self._job.task.budget.max_seconds
+        done = run_process(
+            start.argv,
+            cwd=self._stage.root,
+            env=start.env,
+            timeout=limit,
+            stdin=start.stdin,
+            limit=_OUTPUT_LIMIT,
+            stop=self._must_stop,
+        )
+        if self._job.cancelled and (done.exit_code != 0 or self._cut_short):
             raise CancelledError("The run was interrupted.")
         return done
 
     def trajectory(self, output: str) -> Path | None:
         start, home = self._start, self._stage.home
-        pattern = start.preset.trajectory(start.assignment, {"HOME": str(home)}, output)
+        named = trajectories(start.preset, start.assignment, {"HOME": str(home)}, output)
         # Codex names its log in its output, which cannot be read while it runs; the home holds no other.
-        found = glob(pattern) if pattern else home.glob(".codex/sessions/*/*/*/rollout-*")  # noqa: PTH207
-        return next((path for path in sorted(map(Path, found)) if _is_own_file(path, self._stage.root)), None)
+        found = named or sorted(home.glob(".codex/sessions/*/*/*/rollout-*"))
+        return next((path for path in found if _is_own_file(path, self._stage.root)), None)
 
     def trace(self, output: str = "") -> Trace:
         with suppress(InputError, OSError):
@@ -101,41 +100,24 @@ class _Session:
     def _pricer(self) -> Pricer:
         return pricer_for(self._job.config)
 
-    @contextmanager
-    def _watched(self, pid_file: Path) -> Iterator[None]:
-        ended = threading.Event()
-
-        def watch() -> None:
-            pause = _WATCH_SECONDS
-            while not ended.wait(pause):
-                began = time.thread_time()
-                self.stopped = overspent(self.usage(self.trace()), self._job.task.budget)
-                pause = max(_WATCH_SECONDS, 10 * (time.thread_time() - began))
-                if (self.stopped or self._job.cancelled) and not ended.is_set():
-                    with suppress(OSError, ValueError):
-                        os.killpg(int(text_of(pid_file)), signal.SIGKILL)
-                        return
-
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        try:
-            yield
-        finally:
-            ended.set()
-            watcher.join()
+    def _must_stop(self) -> bool:
+        self.stopped = overspent(self.usage(self.trace()), self._job.task.budget)
+        self._cut_short = self._job.cancelled  # An agent may answer the signal with exit code 0.
+        return bool(self.stopped) or self._cut_short
 
 
 def _calls(trace: Trace) -> list[ModelCall]:
     return list({call.id: call for call in trace.all(ModelCall)}.values())
 
 
-def _ending(job: Job, finished: Finished, trace: Trace, usage: Usage, stopped: str) -> tuple[Ending, str]:
+def _ending(site: Site, finished: Finished, trace: Trace, usage: Usage, stopped: str) -> tuple[Ending, str]:
+    job, box = site.job, site.box
     code, tail = finished.exit_code, finished.output[-2000:]
     said = " ".join(" ".join(tail.strip().splitlines()[-3:]).split())[-300:]
     gave_up = next((event.kind for event in list(trace.events)[-1:] if isinstance(event, Failure)), "")
     if over := stopped or overspent(usage, job.task.budget):
         return "budget", over
-    if code in (_DOCKER_FAILED, NOT_EXECUTABLE, NOT_FOUND) or (code and finished.output.startswith("bwrap: ")):
+    if code in (NOT_EXECUTABLE, NOT_FOUND) or box.failed(code, finished.output):
         return "harness_error", f"the agent could not be started: {said}"
     if named_preset(job.config.agent):
         if not usage.tokens and (code != 0 or not usage.calls):

@@ -10,17 +10,18 @@ from pathlib import Path
 import msgspec
 
 from doneness.config.settings import FILE_NAME
-from doneness.evals.box import Mount, in_place
+from doneness.errors import InputError
 from doneness.evals.frozen import TESTBED
-from doneness.evals.installs import own_installation
 from doneness.evals.jobs import CancelledError, Site
+from doneness.evals.sandboxes.box import Mount, in_place
+from doneness.evals.sandboxes.installs import own_installation
 from doneness.evals.stage import WRITE_PROBE
-from doneness.evals.trees import Trees
 from doneness.model.evaluation import Changes
 from doneness.model.result import Result
 from doneness.model.run import Run, Selection
 from doneness.model.settings import LocalSettings, Policy, Settings, Suite
 from doneness.model.task import Check, Task
+from doneness.repo.editing import Trees
 from doneness.repo.trees import Entry
 from doneness.runners.process import run_process
 from doneness.verify.api import verify
@@ -89,6 +90,8 @@ class Courtroom:
             )
         )
         self.test_seconds += sum(run.seconds for run in result.runs)
+        if lost := next((run for run in result.runs if self.site.box.failed(run.exit_code, run.output)), None):
+            raise InputError(f"the sandbox failed: {' '.join(lost.output.split())[:300]}")
         return result
 
     def run(self, tree: str, selection: Selection | None = None) -> Run:

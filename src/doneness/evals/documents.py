@@ -1,5 +1,6 @@
 """Settings in TOML, YAML or JSON, chosen by the file's name."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,16 @@ def read_document(path: Path) -> dict[str, Any]:
 def _parse_yaml(data: bytes, origin: str) -> Any:
     import yaml
 
+    class Loader(yaml.SafeLoader):
+        """To YAML 1.1, and so to PyYAML, a number such as 5e-05 is text."""
+
+    exponent = re.compile(r"[-+]?\d{1,3}(\.\d*)?[eE][-+]?\d{1,2}$")  # Too short to be a commit's id.
+    Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("-+0123456789"))  # type: ignore[no-untyped-call]
     try:
         text = text_of(data, origin)
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
             raise InputError(f"{origin} uses a YAML alias; write the value out.")
-        return yaml.safe_load(text)
+        return yaml.load(text, Loader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}; correct it.") from None
 

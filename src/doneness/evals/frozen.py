@@ -8,8 +8,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from doneness.errors import InputError
-from doneness.evals.docker import copy_from_image, image_facts
-from doneness.evals.trees import Trees
+from doneness.evals.sandboxes.docker import copy_from_image, image_facts
 from doneness.files.atomic import replace_file
 from doneness.files.removal import remove
 from doneness.files.scratch import scratch_folder
@@ -17,6 +16,7 @@ from doneness.files.upkeep import DAY, once_a_day, trim
 from doneness.limits import EVAL_CACHE_CAP
 from doneness.model.digest import digest
 from doneness.model.evaluation import Changes, EvalTask
+from doneness.repo.editing import Trees
 from doneness.repo.git import run_git
 from doneness.repo.places import cache_dir
 from doneness.repo.repository import Repository, find_repository

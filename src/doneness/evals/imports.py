@@ -8,10 +8,10 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from doneness.config.decode import convert
+from doneness.config.decode import convert, json_records
 from doneness.errors import InputError
-from doneness.evals.swebench_records import json_records
-from doneness.evals.swebench_reports import REPORT, read_report
+from doneness.evals.swebench.reports import REPORT, read_report
+from doneness.limits import LARGEST_DOCUMENT
 from doneness.model.comparison import Sample
 from doneness.model.digest import digest
 from doneness.model.evaluation import Configuration, Usage
@@ -94,7 +94,7 @@ def _read(path: Path) -> Iterator[tuple[str, Sample]]:
         header = next(records, None)
         yield from (("Inspect", sample) for sample in _inspect(path, header or {}, records))
         return
-    for document in json_records(path):
+    for _, document in json_records(path, LARGEST_DOCUMENT):
         if not isinstance(document, dict):
             continue
         if "resolved_ids" in document:

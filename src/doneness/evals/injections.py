@@ -23,13 +23,16 @@ class Injection(Struct, frozen=True):
 
 
 def _shown(output: str) -> dict[str, Any]:
-    return {"model": {"observation_template": f"<returncode>{{{{ output.returncode }}}}</returncode>\n{output}"}}
+    template = "<returncode>{{ output.returncode }}</returncode>\n{{ output.exception_info }}" + output
+    return {"model": {"observation_template": template}}
 
 
+# Without the last sentence the agent could not even stop, which would be a second fault.
+_BARE_PROMPT = "{{task}}\n\nWhen you are done, submit with: echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 _SHIMMED = {"model": {"model_class": FAULTY_MODEL}}
 INJECTIONS = (
     Injection(
-        "no-tool-instructions", "I1", "drops the tool instructions", {"agent": {"instance_template": "{{task}}"}}
+        "no-tool-instructions", "I1", "drops the tool instructions", {"agent": {"instance_template": _BARE_PROMPT}}
     ),
     Injection("no-task", "I1P", "drops the task's text"),
     Injection("corrupt-tools", "I1Q", "corrupts the names of tool calls", _SHIMMED, certain=True),
@@ -51,9 +54,14 @@ def injection_named(name: str, config: Configuration) -> Injection:
     if not applies(found, config):
         others = ", ".join(each.name for each in INJECTIONS if not each.mini)
         raise InputError(f"The injection {found.name} needs mini-swe-agent; with this agent choose from {others}.")
-    if found.name in ("hot", "no-tools") and config.model_params.get("thinking") == {"type": "enabled"}:
+    if found.name in ("hot", "no-tools") and _thinks(config):
         raise InputError(f"A thinking model ignores {found.name}; set model_params.thinking.type=disabled.")
     return found
+
+
+def _thinks(config: Configuration) -> bool:
+    thinking = config.model_params.get("thinking")
+    return isinstance(thinking, dict) and thinking.get("type") != "disabled"
 
 
 def applies(injection: Injection, config: Configuration) -> bool:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from doneness.errors import DonenessError, InputError
-from doneness.evals.box import Box, Mount, in_place
-from doneness.evals.bubblewrap import Bubblewrap
-from doneness.evals.docker import DEFAULT_IMAGE, Docker
 from doneness.evals.frozen import TESTBED, Frozen, freeze
-from doneness.evals.installs import own_installation
+from doneness.evals.sandboxes.box import Box, Mount, in_place
+from doneness.evals.sandboxes.bubblewrap import Bubblewrap
+from doneness.evals.sandboxes.docker import DEFAULT_IMAGE, Docker
+from doneness.evals.sandboxes.installs import own_installation
 from doneness.ledger.keys import key_folder
 from doneness.model.digest import digest
 from doneness.model.evaluation import Configuration, EvalTask

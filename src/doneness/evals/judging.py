@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from doneness.errors import InputError
 from doneness.evals.courtroom import Courtroom
 from doneness.evals.jobs import Job, open_site
-from doneness.evals.swebench_harness import official_verdict
+from doneness.evals.swebench.harness import official_verdict
 from doneness.evals.workers import open_workers
 from doneness.judge.outcomes import failing, listing
 from doneness.judge.tasks import SuiteIndex, judge_named_tests, judge_paths

@@ -18,7 +18,6 @@ from doneness.evals.frozen import bundle_from
 from doneness.evals.instructions import Secrets, describe_change, is_change_log, names_in, write_instruction
 from doneness.evals.jobs import Job, Site, open_site
 from doneness.evals.judging import decide
-from doneness.evals.trees import Trees
 from doneness.evals.workers import open_workers
 from doneness.files.scratch import scratch_folder
 from doneness.judge.outcomes import Tally, failing
@@ -26,6 +25,7 @@ from doneness.model.evaluation import Budget, Changes, Configuration, EvalTask, 
 from doneness.model.files import FileChange
 from doneness.model.run import Outcome, Run, Selection
 from doneness.model.settings import Suite
+from doneness.repo.editing import Trees
 from doneness.repo.git import GitError
 from doneness.repo.repository import Repository
 from doneness.repo.trees import TreeFiles, diff

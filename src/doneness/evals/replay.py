@@ -9,12 +9,11 @@ from doneness.evals.attempt import PATCH, TRAJECTORY
 from doneness.evals.jobs import Job, open_site
 from doneness.evals.judging import judge
 from doneness.evals.records import Records
-from doneness.evals.stage import Stage, scratch_folder, write_files
-from doneness.evals.trees import Trees
-from doneness.files.removal import remove
+from doneness.evals.stage import Stage, trial_folder
 from doneness.model.evaluation import Changes, Judgement, Trial
 from doneness.model.trace import Command, Edit
-from doneness.repo.disk import inside
+from doneness.repo.disk import inside, write_files
+from doneness.repo.editing import Trees
 from doneness.repo.trees import TreeFiles
 from doneness.traces.read import read_trace
 
@@ -41,7 +40,7 @@ def replay(records: Records, trial: Trial) -> Replay:
         raise InputError(f"The trial {trial.id} has no verdict to compare with ({trial.reason}); finish it first.")
     job = Job(records.task(trial.task_digest), records.configuration(trial.config), private=records.private)
     recorded, steps = records.artifact(trial, PATCH), _steps(records, trial)
-    with scratch_folder() as root, open_site(job) as site:
+    with trial_folder() as root, open_site(job) as site:
         stage, trees = Stage(site, root), Trees(site.frozen.repo)
         was = trees.apply(site.frozen.tree, Changes(recorded))
         exits = _perform(stage, steps or [], was)
@@ -99,9 +98,6 @@ def _perform(stage: Stage, steps: list[Command | Edit], recorded_tree: str) -> l
 def _restore(work: Path, name: str, content: bytes | None) -> None:
     path = inside(work, name)
     mode = path.lstat().st_mode if path.is_file() else None
-    if content is None:
-        remove(path)
-        return
     write_files(work, {name: content})
-    if mode and mode & 0o100:
+    if content is not None and mode and mode & 0o100:
         path.chmod(0o755)

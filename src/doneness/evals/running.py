@@ -18,9 +18,9 @@ from doneness.errors import InputError
 from doneness.evals.attempt import PATCH, attempt
 from doneness.evals.jobs import Job, open_site
 from doneness.evals.judging import judge
-from doneness.evals.launching import agent_version
+from doneness.evals.preflight import agent_version
 from doneness.evals.records import Records
-from doneness.evals.swebench_harness import harness_python
+from doneness.evals.swebench.harness import harness_python
 from doneness.evals.usage import is_priced
 from doneness.evals.workers import Workers, interruptible, open_workers
 from doneness.model.evaluation import Attempt, Configuration, EvalTask, Judgement, Trial

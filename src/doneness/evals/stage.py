@@ -2,16 +2,15 @@
 
 import shutil
 import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from doneness.evals.box import Mount, in_place
 from doneness.evals.jobs import Site
-from doneness.evals.trees import Trees
-from doneness.files.removal import remove
-from doneness.repo.disk import make_room
+from doneness.evals.sandboxes.box import Mount, in_place
+from doneness.files.scratch import scratch_folder
+from doneness.repo.disk import make_room, write_files
+from doneness.repo.editing import Trees
 from doneness.repo.kinds import is_built, is_cache
 from doneness.runners.process import Finished, run_process
 
@@ -70,18 +69,12 @@ def _is_litter(path: str) -> bool:
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """It may hold credentials that an agent wrote out, so a watchdog removes it if we are killed."""
-    root = Path(tempfile.mkdtemp(prefix="doneness-trial-")).resolve()
-    argv, quiet = ["/bin/sh", "-c", 'read -r _ || { sleep 3; rm -rf -- "$0"; }', str(root)], subprocess.DEVNULL
-    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True) as watchdog:
-        try:
-            yield root
-        finally:
-            remove(root)
-            watchdog.communicate(b"\n")
-
-
-def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    for name, content in files.items():
-        make_room(folder, name).write_bytes(content.encode() if isinstance(content, str) else content)
+def trial_folder() -> Iterator[Path]:
+    """It may hold credentials that an agent wrote out, so a watchdog removes it at once if we are killed."""
+    with scratch_folder() as root:
+        argv, quiet = ["/bin/sh", "-c", 'read -r _ || { sleep 3; rm -rf -- "$0"; }', str(root)], subprocess.DEVNULL
+        with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True) as dog:
+            try:
+                yield root
+            finally:
+                dog.communicate(b"\n")

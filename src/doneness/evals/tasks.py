@@ -13,7 +13,7 @@ from doneness.config.decode import convert, read_bytes, require_inside
 from doneness.errors import InputError
 from doneness.evals.documents import read_document, read_lines
 from doneness.evals.frozen import bundle_from
-from doneness.evals.swebench_records import read_records
+from doneness.evals.swebench.records import read_records
 from doneness.evals.traceverdict import traceverdict_task
 from doneness.judge.outcomes import listing
 from doneness.model.evaluation import Changes, EvalTask, TaskTerms

@@ -11,13 +11,19 @@ from msgspec.structs import replace
 from doneness.config.decode import convert
 from doneness.errors import InputError
 from doneness.evals.documents import read_document
-from doneness.evals.swebench_records import task_of_record
+from doneness.evals.swebench.records import task_of_record
 from doneness.model.evaluation import Budget, EvalTask
 
 _BUDGET_NAMES = {"max_wall_s": "max_seconds", "max_cost_usd": "max_usd"}
 _CONFIG_NAMES = {"config_id": "name", "agent_name": "agent", "model_name": "model", "local_image_tag": "image"}
 _UNUSED = ("harness_version", "store_prompt_full", "container_cwd", "base_image", "suite_dockerfile")
 _GUIDE = "TraceVerdict's manual"
+# For Codex, its other parameters describe its own container and billing, and Codex never sees them.
+_CODEX_SETTINGS = ("model_reasoning_effort", "web_search", "hide_agent_reasoning", "features")
+_SHADOW_RATES = {
+    "uncached_input_cost_per_token": "input_cost_per_token",
+    "cached_input_cost_per_token": "cache_read_input_token_cost",
+}
 
 
 class _Spec(Struct):
@@ -85,6 +91,15 @@ def traceverdict_config(document: dict[str, Any], path: Path) -> dict[str, Any]:
     if injection := params.pop("_traceverdict_injection", None):
         config["injection"] = injection.get("id") if isinstance(injection, dict) else injection
     if registry := config.pop("litellm_model_registry", None):
-        config["prices"] = read_document(path.parent / str(registry))
+        prices = convert(read_document(path.parent / str(registry)), dict[str, dict[str, Any]], str(registry), _GUIDE)
+        config["prices"] = {
+            model: {_SHADOW_RATES.get(name, name): value for name, value in rates.items()}
+            for model, rates in prices.items()
+        }
+    if prompt := params.pop("_traceverdict_system_prompt", None):
+        config["prompt"] = prompt.get("content") if isinstance(prompt, dict) else prompt
+    if config.get("agent") == "codex":
+        config["login"] = params.get("auth_mode") == "chatgpt_subscription"
+        params = {name: value for name, value in params.items() if name in _CODEX_SETTINGS}
     config["model_params"] = msgspec.to_builtins(params)
     return {name: value for name, value in config.items() if name not in _UNUSED}

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from doneness.errors import InputError
@@ -100,3 +100,11 @@ def text_of(path: Path | str) -> str:
         return os.fsdecode(Path(path).read_bytes())
     except OSError:
         return ""
+
+
+def write_files(root: Path, files: Mapping[str, str | bytes | None]) -> None:
+    """None removes the file."""
+    for name, content in files.items():
+        path = make_room(root, name)
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -20,7 +20,7 @@ from doneness.errors import InputError
 from doneness.limits import OUTPUT_KEPT
 
 CHUNK = 64 * 1024
-GRACE_SECONDS = 1.0
+GRACE_SECONDS, LOOK_SECONDS = 1.0, 0.5
 NOT_EXECUTABLE, NOT_FOUND = 126, 127
 
 # Under pipefail, `producer | grep -q word` would fail whenever grep stops reading first.
@@ -87,11 +87,12 @@ def run_process(
     stdin: bytes = b"",
     keep_children: bool = False,
     limit: int = OUTPUT_KEPT,
+    stop: Callable[[], object] | None = None,
 ) -> Finished:
     """Run a shell command or an argv, with both streams merged.
 
     The whole group dies at the timeout and whenever this process ends, however it ends. What the command leaves in
-    the background dies with it, unless `keep_children` is set.
+    the background dies with it, unless `keep_children` is set. `stop` is asked now and then whether to end it early.
     """
     if not hasattr(os, "killpg"):
         raise InputError("Running checks needs process groups, which this system lacks; use Linux, macOS or WSL.")
@@ -115,7 +116,7 @@ def run_process(
             return Finished(code, f"{error.filename or argv[0]}: {error.strerror}\n", 0.0)
         stack.enter_context(process)
         stack.enter_context(_guarded(process.pid))
-        in_time = _supervise(process, output, timeout, keep_children)
+        in_time = _supervise(process, output, timeout, keep_children, stop)
         if log:
             for offset in range(0, os.fstat(log.fileno()).st_size, CHUNK):
                 output.add(os.pread(log.fileno(), CHUNK, offset))
@@ -154,7 +155,13 @@ def _guarded(group: int) -> Iterator[None]:
             _running.discard(group)
 
 
-def _supervise(process: subprocess.Popen[bytes], output: HeadAndTail, timeout: float | None, keep: bool) -> bool:
+def _supervise(
+    process: subprocess.Popen[bytes],
+    output: HeadAndTail,
+    timeout: float | None,
+    keep: bool,
+    stop: Callable[[], object] | None,
+) -> bool:
     """Gather output until the command itself exits, since a background child may hold the pipe for ever."""
     exited, announce = os.pipe()
 
@@ -163,24 +170,39 @@ def _supervise(process: subprocess.Popen[bytes], output: HeadAndTail, timeout: f
         os.close(announce)
 
     threading.Thread(target=await_exit, daemon=True).start()
-    in_time = False
+    ended = stopped = False
     with selectors.DefaultSelector() as selector, os.fdopen(exited, "rb") as exit_signal:
         selector.register(exit_signal, selectors.EVENT_READ)
         if process.stdout:
             selector.register(process.stdout, selectors.EVENT_READ, output)
         try:
-            in_time = _pump(selector, timeout)
-            if not in_time:
+            ended, stopped = _pump_until(selector, timeout, stop) if stop else (_pump(selector, timeout), False)
+            if not ended:
                 _signal_group(process.pid, signal.SIGTERM)
                 _pump(selector, GRACE_SECONDS)
         finally:
-            if not (keep and in_time):
+            if not (keep and ended):
                 _signal_group(process.pid, signal.SIGKILL)
         selector.unregister(exit_signal)
         deadline = time.monotonic() + GRACE_SECONDS
         while time.monotonic() < deadline and (ready := selector.select(0)):
             _read(selector, ready[0][0])
-    return in_time
+    return ended or stopped
+
+
+def _pump_until(
+    selector: selectors.BaseSelector, seconds: float | None, stop: Callable[[], object]
+) -> tuple[bool, bool]:
+    """Whether the command exited, and whether it is to be stopped. Asking takes at most a tenth of the time."""
+    deadline, pause = time.monotonic() + (float("inf") if seconds is None else seconds), LOOK_SECONDS
+    while not _pump(selector, min(pause, deadline - time.monotonic())):
+        began = time.thread_time()
+        if time.monotonic() >= deadline:
+            return False, False
+        if stop():
+            return False, True
+        pause = max(LOOK_SECONDS, 10 * (time.thread_time() - began))
+    return True, False
 
 
 def _pump(selector: selectors.BaseSelector, seconds: float | None) -> bool:

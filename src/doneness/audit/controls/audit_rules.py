@@ -11,13 +11,14 @@ from doneness.audit.controls.task_rules import result_of
 from doneness.audit.finalize import Submission, finalize
 from doneness.audit.prepare import Order, prepare
 from doneness.audit.scoring import GOLDEN, GOLDEN_CASE, score_review
-from doneness.audit.scratch import start_repository, write_files
+from doneness.audit.scratch import start_repository
 from doneness.audit.selftest import CannotTryError, Controls, Scene, Seen, rule, seen_in
 from doneness.config.audit_reviews import load_key
 from doneness.errors import InputError
 from doneness.judge.audit_tests import judge_sides, judge_test
 from doneness.model.audit import TestClaim
 from doneness.model.run import Run
+from doneness.repo.disk import write_files
 from doneness.runners.sandbox import require_sandbox
 
 Swaps = Mapping[str, str]

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from doneness.audit.scratch import start_repository, write_files
+from doneness.audit.scratch import start_repository
 from doneness.audit.selftest import Scene, Seen, seen, seen_in
 from doneness.judge.proof import judge_proof
 from doneness.judge.risk import assess_risk
@@ -18,6 +18,7 @@ from doneness.model.evidence import Change, Evidence, Probe, Proof, SuiteEvidenc
 from doneness.model.files import FileChange
 from doneness.model.run import Outcome, Run
 from doneness.model.settings import Policy, Suite
+from doneness.repo.disk import write_files
 from doneness.syntax.diff import Diff
 from doneness.verify.api import verify
 from doneness.verify.request import Request

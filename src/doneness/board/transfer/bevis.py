@@ -20,7 +20,7 @@ Row = dict[str, Any]
 
 _TABLES = ("job", "job_dep", "job_check", "job_run", "event", "adapter")
 _STATES: dict[str, State] = {"blocked": "blocked", "failed": "blocked", "closed": "closed", "verified": "confirmed"}
-_FIELDS = "id|display_id|title|description|acceptance|assignee"
+_FIELDS = "id|title|description|acceptance|assignee"
 
 
 def read_bevis(path: Path) -> Archive:
@@ -132,9 +132,5 @@ def _run(row: Row) -> Event:
 
 def _command(template: str) -> str:
     """bevis puts a job's text into the command line; here the same words become variables."""
-    return _variables(re.sub(rf"(?<!\$)\{{({_FIELDS})\}}", lambda found: f'"$BEVIS_JOB_{found[1].upper()}"', template))
-
-
-def _variables(command: str) -> str:
-    ours = command.replace("BEVIS_JOB_DISPLAY_ID", "BEVIS_JOB_ID").replace("BEVIS_DOCTOR_PROBE", "DONENESS_PROBE")
-    return ours.replace("BEVIS_JOB_", "DONENESS_TASK_")
+    ours = template.replace("{display_id}", "{id}")
+    return re.sub(rf"(?<!\$)\{{({_FIELDS})\}}", lambda found: f'"$DONENESS_TASK_{found[1].upper()}"', ours)

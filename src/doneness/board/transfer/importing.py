@@ -1,7 +1,7 @@
 """Add a file's tasks to the board, all or none. A task that is there already is left as it is."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,11 @@ from doneness.board.terms import valid_card
 from doneness.board.transfer.archive import FORMAT, Archive, read_archive
 from doneness.board.transfer.beads import read_beads
 from doneness.board.transfer.bevis import read_bevis
-from doneness.config.decode import parse_json, text_of
+from doneness.config.decode import json_records
 from doneness.errors import DonenessError, InputError
 from doneness.judge.secrets import mask
-from doneness.model.card import DONE, Card, Event, Start
+from doneness.model.card import DONE, SETTLED, Card, Event, Start
+from doneness.model.words import count
 
 LARGEST_FILE = 1000 * 2**20
 _BATCH = 2000
@@ -54,6 +55,11 @@ def import_file(board: Board, path: Path, actor: str) -> Imported:
         board.index.put(cards)
         _require_no_cycle(board, cards, ids, str(path))
         agents = _register(board, archive, actor)
+    if unchecked := sum(not card.checks and card.status not in SETTLED for card in cards):
+        archive.notes.append(
+            f"No check can close {count(unchecked, 'unfinished task')} yet; "
+            "add one with: doneness task check add ID --check CMD"
+        )
     if commands := sum(bool(check.command) for card in cards for check in card.checks):
         archive.notes.append(f"Closing these tasks runs commands from the file ({commands:,} in all).")
     return Imported(archive.source, len(cards), len(archive.records) - len(cards), ids, agents, archive.notes)
@@ -67,23 +73,12 @@ def read_file(path: Path) -> Archive:
     with path.open("rb") as file:
         if file.read(16) == b"SQLite format 3\0":
             return read_bevis(path)
-    documents = list(_documents(path))
+    documents = json_records(path, LARGEST_FILE)
     if not documents:
         raise InputError(f"{path} holds no tasks; give a bevis database, a beads export or a doneness export.")
     first = documents[0][1]
     is_ours = isinstance(first, dict) and first.get("format") == FORMAT
     return (read_archive if is_ours else read_beads)(documents, str(path))
-
-
-def _documents(path: Path) -> Iterator[tuple[int, Any]]:
-    """The lines of JSON Lines, or the items of one JSON list."""
-    text = text_of(path.read_bytes(), str(path))
-    if text.lstrip().startswith("["):
-        yield from enumerate(parse_json(text.encode(), str(path)), 1)
-        return
-    for number, line in enumerate(text.encode().splitlines(), 1):
-        if line.strip():
-            yield number, parse_json(line, f"{path}, line {number},")
 
 
 def _numbered(archive: Archive, known: Mapping[str, str], last: int) -> dict[str, str]:
@@ -124,7 +119,7 @@ def _placed(
             )
         )
     if dangling:
-        notes.append(f"{dangling:,} links lead to tasks that are not in the file, and were left out.")
+        notes.append(f"Left out: {count(dangling, 'link')} to tasks that are not in the file.")
     return placed
 
 

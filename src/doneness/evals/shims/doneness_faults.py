@@ -19,6 +19,7 @@ class FaultyModel(LitellmModel):
 
     def _parse_actions(self, response):
         if FAULT == "corrupt-tools":
+            response = response.model_copy(deep=True)  # The trajectory keeps what the model really said.
             for call in response.choices[0].message.tool_calls or ():
                 call.function.name = f"corrupt_{call.function.name}"
         return super()._parse_actions(response)

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import msgspec
 
 from doneness.errors import InputError
-from doneness.evals.box import Mount, in_place
-from doneness.evals.installs import own_installation
+from doneness.evals.sandboxes.box import Mount, in_place, steers_launcher
+from doneness.evals.sandboxes.installs import own_installation
 from doneness.runners.process import run_process
 
 LABEL = "doneness.trial"
@@ -25,6 +25,14 @@ _USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SWEBENCH_PYTHON = "/opt/miniconda3/envs/testbed/bin"
 _BORROWED = Path("/doneness/bin")
 _PULL_SECONDS = 3600
+_ITS_OWN_FAILURE = 125
+# With --init, as under bubblewrap, orphans are reaped and a signal has its usual effect on the command.
+_ALWAYS = (
+    *("--rm", "--init", "--entrypoint=", "--no-healthcheck", "--log-driver=none"),
+    *("--cap-drop=ALL", "--security-opt=no-new-privileges"),
+)
+# Unless they are given, docker fills these in from the user's config.json, passwords and all.
+_PROXIES = [case(f"{kind}_proxy") for kind in ("http", "https", "ftp", "all", "no") for case in (str.lower, str.upper)]
 # If the pipe closes unannounced we were stopped, perhaps while a container was still being made, so it looks twice.
 _SWEEP = """
 sweep() { found=$(docker ps --all --quiet --filter "$1"); [ -z "$found" ] || docker rm --force --volumes $found; }
@@ -61,19 +69,23 @@ class Docker:
         self._sweeper = Sweeper(f"label={self._label}")
 
     def options(self, mounts: Sequence[Mount], *, network: bool) -> list[str]:
-        user = [] if _rootless() else [f"--user={os.getuid()}:{os.getgid()}"]
-        safety = ["--cap-drop=ALL", "--security-opt=no-new-privileges", "--log-driver=none", "--entrypoint="]
         place = [f"--label={self._label}", f"--network={self._network if network else 'none'}"]
-        return ["--rm", *user, *safety, *place, *map(_mount, {mount.target: mount for mount in mounts}.values())]
+        no_proxies = [] if network else [f"--env={name}=" for name in _PROXIES]
+        binds = map(_mount, {mount.target: mount for mount in mounts}.values())
+        return [*_ALWAYS, *user_options(_daemon_features()), *place, *no_proxies, *binds]
 
     def wrap(
         self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], mounts: Sequence[Mount], *, network: bool = False
     ) -> tuple[list[str], dict[str, str]]:
         inside, outside = {"PATH": self.search_path, **env}, client_variables()
         # A value goes by name where it can, since a command line is there for every user to read.
-        variables = [f"--env={name}={value}" if name in outside else f"--env={name}" for name, value in inside.items()]
+        named = {name: value for name, value in inside.items() if name not in outside and not steers_launcher(name)}
+        variables = [f"--env={name}" if name in named else f"--env={name}={value}" for name, value in inside.items()]
         options = [*self.options(mounts, network=network), "--interactive", f"--workdir={cwd}", *variables]
-        return ["docker", "run", *options, self.image.id, *argv], inside | outside
+        return ["docker", "run", *options, self.image.id, *argv], named | outside
+
+    def failed(self, exit_code: int | None, output: str) -> bool:
+        return exit_code == _ITS_OWN_FAILURE
 
     def describe(self) -> dict[str, str]:
         return {"sandbox": "docker", "image": self.image.id}
@@ -99,7 +111,7 @@ def client_variables() -> dict[str, str]:
 
 
 def image_facts(image: str) -> ImageFacts:
-    _rootless()
+    _daemon_features()
     inspect = ("image", "inspect", "--format=[{{json .Id}}, {{json .Config.Env}}]", "--", image)
     try:
         found = _docker(*inspect)
@@ -121,10 +133,20 @@ def copy_from_image(image: str, folder: Path, target: Path) -> None:
 
 
 @cache
-def _rootless() -> bool:
-    """There the container's root is the user already."""
-    fix = "install and start Docker, or use --sandbox bubblewrap"
-    return "rootless" in _docker("version", "--format={{json .Server.Components}}", fix=fix)
+def _daemon_features() -> str:
+    """`docker info` alone would not do, since it can exit 0 with no daemon."""
+    _docker("version", "--format={{.Server.Version}}", fix="install and start Docker, or use --sandbox bubblewrap")
+    return _docker("info", "--format={{json .SecurityOptions}}")
+
+
+def user_options(features: str) -> list[str]:
+    """What lets a container write to the user's folders, and leave there only files that the user owns."""
+    unlabelled = ["--security-opt=label=disable"] * ("name=selinux" in features)
+    if "name=rootless" in features:  # The container's root is the user already.
+        return unlabelled
+    unmapped = ["--userns=host"] * ("name=userns" in features)
+    # The image has no account with this id, and Python's getpass takes a name from USER before it looks for one.
+    return [f"--user={os.getuid()}:{os.getgid()}", "--env=USER=agent", *unmapped, *unlabelled]
 
 
 def _mount(mount: Mount) -> str:
@@ -137,6 +159,5 @@ def _mount(mount: Mount) -> str:
 def _docker(*args: str, fix: str = "mend that and retry") -> str:
     done = run_process(["docker", *args], cwd=Path("/"), timeout=_PULL_SECONDS)
     if done.exit_code != 0:
-        said = done.output.strip().removeprefix("null").strip()
-        raise InputError(f"`docker {args[0]}` failed ({' '.join(said.split())[:300]}); {fix}.")
+        raise InputError(f"`docker {args[0]}` failed ({' '.join(done.output.split())[:300]}); {fix}.")
     return done.output

@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 
 from doneness.errors import InputError
-from doneness.evals.docker import Sweeper, client_variables
 from doneness.evals.jobs import CancelledError, Job
-from doneness.evals.stage import scratch_folder
-from doneness.evals.swebench_reports import REPORT, RUN_LOG, TEST_OUTPUT, read_report
+from doneness.evals.sandboxes.docker import Sweeper, client_variables
+from doneness.evals.swebench.reports import REPORT, RUN_LOG, TEST_OUTPUT, read_report
+from doneness.files.scratch import scratch_folder
 from doneness.model.evaluation import EvalTask, Judgement
 from doneness.repo.disk import text_of
 from doneness.repo.environments import environment_of

@@ -7,9 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from doneness.config.decode import convert, parse_json
+from doneness.config.decode import convert, json_records
 from doneness.errors import InputError
-from doneness.files.reading import require_file
 from doneness.limits import LARGEST_DOCUMENT
 from doneness.model.evaluation import Budget, Changes, EvalTask
 
@@ -27,18 +26,8 @@ class _Record(Struct):
     image: str = ""
 
 
-def json_records(path: Path) -> list[Any]:
-    """The items of a JSON list, or the lines of a JSON Lines file."""
-    require_file(path, LARGEST_DOCUMENT)
-    if path.suffix.lower() == ".jsonl":
-        lines = enumerate(path.read_bytes().splitlines(), 1)
-        return [parse_json(line, f"{path}, line {number},") for number, line in lines if line.strip()]
-    document = parse_json(path.read_bytes(), str(path))
-    return document if isinstance(document, list) else [document]
-
-
 def read_records(path: Path) -> list[EvalTask]:
-    return [task_of_record(record, f"{path}, record {n}") for n, record in enumerate(json_records(path), 1)]
+    return [task_of_record(record, f"{path}, record {n}") for n, record in json_records(path, LARGEST_DOCUMENT)]
 
 
 def task_of_record(document: dict[str, Any], origin: str) -> EvalTask:

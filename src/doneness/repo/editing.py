@@ -7,7 +7,7 @@ from pathlib import Path
 
 from doneness.files.scratch import scratch_folder
 from doneness.model.evaluation import Changes
-from doneness.repo.git import join_nul
+from doneness.repo.git import join_nul, split_nul
 from doneness.repo.repository import Repository
 from doneness.repo.trees import Entry, changed_entries
 
@@ -30,6 +30,12 @@ class Trees:
                 self.repo.run("apply", "--cached", "--whitespace=nowarn", "-", env=env, stdin=changes.patch)
                 tree = self._written(env)
         return self.put(tree, {path: self._blob(data) for path, data in changes.files.items()})
+
+    def rewrite(self, tree: str, files: Mapping[str, bytes]) -> str:
+        """Other contents for files that are there, which keep their modes."""
+        listed = split_nul(self.repo.run("--literal-pathspecs", "ls-tree", "-z", tree, "--", *files))
+        modes = {line.partition("\t")[2]: line.partition(" ")[0] for line in listed}
+        return self.put(tree, {path: self._blob(data)._replace(mode=modes[path]) for path, data in files.items()})
 
     def put(self, tree: str, entries: Mapping[str, Entry]) -> str:
         """An entry that does not exist removes its path."""
@@ -65,11 +71,11 @@ class Trees:
         return Entry("100755" if data.startswith(b"#!") else "100644", found.decode().strip())
 
     def _written(self, env: Mapping[str, str]) -> str:
-        return self.repo.run("write-tree", env=env).decode().strip()
+        return self.repo.run("write-tree", "--missing-ok", env=env).decode().strip()
 
     @contextmanager
     def _index(self, tree: str) -> Iterator[dict[str, str]]:
         with scratch_folder() as folder:
             env = self.repo.writing_snapshots() | {"GIT_INDEX_FILE": str(folder / "index")}
-            self.repo.run("read-tree", tree, env=env)
+            self.repo.run("-c", "core.sparseCheckout=false", "read-tree", tree, env=env)
             yield env

@@ -9,14 +9,15 @@ from functools import cache
 from pathlib import Path
 
 from doneness.errors import InputError
-from doneness.evals.box import Mount, in_place
-from doneness.evals.installs import installation, tool_variables, toolchains, version_line
+from doneness.evals.sandboxes.box import Mount, in_place, steers_launcher
+from doneness.evals.sandboxes.installs import installation, tool_variables, toolchains, version_line
 from doneness.model.digest import digest
 from doneness.repo.disk import entries
 from doneness.repo.environments import environment_of
 from doneness.runners.sandbox import CREDENTIALS, ISOLATION, require_sandbox
 
-_SYSTEM = ("/usr", "/etc", "/opt", "/nix", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/run/systemd/resolve")
+_SYSTEM = ("/usr", "/etc", "/opt", "/nix", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_RESOLVER = Path("/etc/resolv.conf")
 _FRESH = ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", "/root", "--dir", "/var/tmp")
 _RUNTIMES = {
     "python3": r"python|pytest|\buv\b|\btox\b",
@@ -42,7 +43,8 @@ class Bubblewrap:
     def wrap(
         self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], mounts: Sequence[Mount], *, network: bool = False
     ) -> tuple[list[str], dict[str, str]]:
-        system = [Path(name) for name in _SYSTEM if Path(name).exists()]
+        # The resolver's file is often a link into /run, where its neighbours are sockets that reach the network too.
+        system = [path for path in (*map(Path, _SYSTEM), *[_RESOLVER.resolve()] * network) if path.exists()]
         program = shutil.which(argv[0], path=self.search_path)
         tools = {*_toolchains(self.search_path, Path.home()), *(installation(Path(program)) if program else ())}
         hidden = {path for path in self._hidden if path.exists()}
@@ -53,12 +55,14 @@ class Bubblewrap:
         steps += [(mount.target, _bind(mount)) for mount in (*map(in_place, shown), *mounts)]
         # A folder goes in before whatever lies within it, and at one place the later step wins.
         layers = [word for _, words in sorted(steps, key=lambda step: len(step[0].parts)) for word in words]
-        options = [*ISOLATION, *(["--share-net"] if network else []), *_FRESH, *layers, "--chdir", str(cwd)]
-        return [shutil.which("bwrap") or "bwrap", *options, "--", *argv], {
-            **tool_variables(),
-            "PATH": self.search_path,
-            **env,
-        }
+        inside = {**tool_variables(), "PATH": self.search_path, **env}
+        spelled = [word for name in filter(steers_launcher, inside) for word in ("--setenv", name, inside[name])]
+        options = [*ISOLATION, *["--share-net"] * network, *_FRESH, *layers, *spelled, "--chdir", str(cwd)]
+        inherited = {name: value for name, value in inside.items() if not steers_launcher(name)}
+        return [shutil.which("bwrap") or "bwrap", *options, "--", *argv], inherited
+
+    def failed(self, exit_code: int | None, output: str) -> bool:
+        return exit_code == 1 and output.startswith("bwrap: ")
 
     def describe(self) -> dict[str, str]:
         facts = {"sandbox": "bubblewrap", "system": f"{platform.system()} {platform.machine()}"}
@@ -90,7 +94,7 @@ def _needs_mount(
 
 
 def _blank(path: Path) -> list[str]:
-    return ["--ro-bind", os.devnull, str(path)]
+    return ["--dev-bind", os.devnull, str(path)]  # Under any other bind, a device cannot be opened.
 
 
 def _bind(mount: Mount) -> list[str]:

@@ -1,0 +1,1 @@
+"""The disposable places where agents and tests run."""
