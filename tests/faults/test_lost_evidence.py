@@ -29,11 +29,11 @@ SCRIPT = "from shop import prices\nassert prices.discounted(250, 0) == 250\n"
 def losses(run):
     """Each way in which a run can tell less than it would have."""
     killed = replace(run, exit_code=137, outcomes=(), output="", cut_short=bool(run.runners))
-    yield "timed out", replace(killed, exit_code=None, obstacle="timeout")
-    yield "lost its service", Run(run.command, None, 0.0, obstacle="service")
+    yield "timed out", replace(killed, exit_code=None, obstacle="timeout", obstacle_detail="Too slow.")
+    yield "lost its service", Run(run.command, None, 0.0, obstacle="service", obstacle_detail="Gone.")
     yield "was killed", killed
     if not run.green:
-        yield "ran out of disk", replace(run, obstacle="interrupted")
+        yield "ran out of disk", replace(run, obstacle="interrupted", obstacle_detail="Full.")
     if run.outcomes:
         yield "lost its report", replace(run, outcomes=(), runners=())
     for test in run.failures or run.outcomes[:1]:
@@ -99,7 +99,7 @@ def test_no_loss_from_any_run_improves_a_verdict(shop, monkeypatch, work):
             # Without the evidence of a failure there is no accusation, but nor is there anything to approve.
             if WORST_FIRST.index(verdict) > max(WORST_FIRST.index(intact), 1):
                 improved.append(f"{control} {what}: {intact} became {verdict}")
-    assert improved == []
+    assert not improved, "; ".join(improved)
 
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -113,7 +113,18 @@ RULES = ["placeholder", "test-weakened", "flaky-test", "test-fails", "needs-conf
 )
 def test_dropping_or_narrowing_approvals_and_waivers_never_improves_a_verdict(rules, checks, data):
     findings = apply_policy([Observation(rule, rule) for rule in rules], Policy())
-    result = conclude(Result("pass", "advance", "", None, "tree", None, checks, findings))
+    result = conclude(
+        Result(
+            verdict="pass",
+            action="advance",
+            headline="",
+            base=None,
+            snapshot="tree",
+            unknown_rate=None,
+            checks=checks,
+            findings=findings,
+        )
+    )
 
     def some(items):
         return [item for item in items if data.draw(st.booleans())]

@@ -32,23 +32,23 @@ def text_of(data: bytes, origin: str) -> str:
 def parse_toml(data: bytes, origin: str) -> dict[str, Any]:
     text = text_of(data, origin)
     if _LONG_KEY.search(text):
-        raise _too_deep(origin)
-    return parse_with(tomllib.loads, text, origin, "TOML")
+        raise too_deep(origin)
+    return _parse_with(tomllib.loads, text, origin, "TOML")
 
 
 def parse_json(data: bytes, origin: str) -> Any:
-    return parse_with(msgspec.json.decode, text_of(data, origin), origin, "JSON")
+    return _parse_with(msgspec.json.decode, text_of(data, origin), origin, "JSON")
 
 
-def parse_with(parse: Callable[[str], T], text: str, origin: str, syntax: str) -> T:
+def _parse_with(parse: Callable[[str], T], text: str, origin: str, syntax: str) -> T:
     try:
         document = parse(text)
     except RecursionError:
-        raise _too_deep(origin) from None
+        raise too_deep(origin) from None
     except (ValueError, msgspec.DecodeError) as error:
         raise InputError(f"{origin} is not valid {syntax}: {error}; correct it and try again.") from None
     if text.count("[") + text.count("{") > DEEPEST_SETTINGS and _is_too_deep(document):
-        raise _too_deep(origin)
+        raise too_deep(origin)
     return document
 
 
@@ -61,7 +61,7 @@ def _is_too_deep(document: object) -> bool:
     return True
 
 
-def _too_deep(origin: str) -> InputError:
+def too_deep(origin: str) -> InputError:
     return InputError(f"{origin} is nested more than {DEEPEST_SETTINGS} deep; check that it is the right file.")
 
 

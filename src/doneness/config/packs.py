@@ -20,8 +20,8 @@ def parse_pack(data: bytes, origin: str) -> Pack:
     pack = convert(parse_toml(data, origin), Pack, origin, "docs/risk.md")
     try:
         matcher(pack.extra_high_trust_paths + pack.code_paths)
-    except ValueError as error:
-        raise InputError(f"the pack {origin} has a malformed pattern ({error}); correct it.") from error
+    except InputError as error:
+        raise InputError(f"the pack {origin}: {error}") from error
     if not pack.name.strip():
         raise InputError(f"the pack {origin} has an empty name; give it one.")
     for pattern in pack.extra_high_trust_paths + pack.code_paths:

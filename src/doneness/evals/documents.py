@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from doneness.config.decode import parse_json, parse_toml, read_bytes, text_of
+from doneness.config.decode import parse_json, parse_toml, read_bytes, text_of, too_deep
 from doneness.errors import InputError
+from doneness.limits import DEEPEST_SETTINGS
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -26,8 +27,13 @@ def _parse_yaml(data: bytes, origin: str) -> Any:
     Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("-+0123456789"))  # type: ignore[no-untyped-call]
     try:
         text = text_of(data, origin)
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
-            raise InputError(f"{origin} uses a YAML alias; write the value out.")
+        depth = 0
+        for event in yaml.parse(text, yaml.SafeLoader):
+            if isinstance(event, yaml.AliasEvent):
+                raise InputError(f"{origin} uses a YAML alias; write the value out.")
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > DEEPEST_SETTINGS:
+                raise too_deep(origin)
         return yaml.load(text, Loader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}; correct it.") from None

@@ -112,6 +112,6 @@ def _number(cell: str, column: str, where: str) -> float | None:
     elif "," in text:
         grouping = "," if text.rfind(".") > text.rfind(",") or text.count(",") > 1 else "."
         text = text.replace(grouping, "").replace(",", ".")
-    if not re.fullmatch(r"\+?(\d{1,15}\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", text):
+    if not re.fullmatch(r"\+?(\d{1,15}(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?", text):
         raise InputError(f"{where}: {column} is {cell!r}; write a number that is not negative, or leave it empty.")
     return float(text)

@@ -72,10 +72,5 @@ class Run(Struct, frozen=True, omit_defaults=True):
         return [outcome for outcome in self.outcomes if outcome.state in ("failed", "broken")]
 
     @property
-    def lost(self) -> bool:
-        """It would have said more, had it been let. A missing program, in contrast, may be the files' own doing."""
-        return self.obstacle in ("timeout", "service", "interrupted")
-
-    @property
     def green(self) -> bool:
         return self.exit_code == 0 and not self.failures

@@ -14,6 +14,7 @@ from typing import Any
 from msgspec import Struct
 
 from doneness.errors import InputError
+from doneness.limits import LARGEST_DOCUMENT
 from doneness.model.trace import Trace
 from doneness.traces import values
 from doneness.traces.formats.atif import Atif
@@ -41,7 +42,6 @@ FORMATS: dict[str, type[Reader]] = {
 }
 FORMAT_NAMES = sorted([*FORMATS, "openinference"])
 LINES_TO_RECOGNISE = 1000
-LARGEST_DOCUMENT = 512 * 2**20
 BUFFER = 2**18
 
 

@@ -54,7 +54,7 @@ def _reaching(bench: Bench, scene: Scene, tests: Sequence[Outcome], delivered: R
         return frozenset(edited | ({test.id for test in tests} if scene.baseline is None else set()))
     if WHOLE_COMMAND in tests:
         # With every test heard and passing, what is red is a step beside them, such as a linter.
-        return frozenset() if delivered.outcomes else frozenset({WHOLE_COMMAND.id})
+        return frozenset() if delivered.outcomes and not delivered.cut_short else frozenset({WHOLE_COMMAND.id})
     tripwire = scene.diff.tripwire()
     if tripwire is None or not bench.may_sabotage:
         near = {path for tier in scene.related for path in tier}
@@ -66,7 +66,7 @@ def _reaching(bench: Bench, scene: Scene, tests: Sequence[Outcome], delivered: R
 def _tripped(test: Outcome, tally: Tally) -> bool:
     found = tally.like(test)
     if not found:  # The run fell over before it got there.
-        return TRIPWIRE in tally.run.output
+        return TRIPWIRE in tally.run.output or tally.run.cut_short
     return any(TRIPWIRE in outcome.message for outcome in found)
 
 

@@ -41,6 +41,7 @@ _DOING: dict[Control, str] = {
     "probe": "following up",
     "check": "running the negative control",
 }
+_KILLED = (128 + 9, 128 + 15)
 
 
 class Layout(NamedTuple):
@@ -89,6 +90,9 @@ class Bench:
     def __init__(self, lab: Lab, suite: Suite, check: Check | None, stack: ExitStack) -> None:
         self.lab, self.suite, self.check = lab, suite, check
         self._stack = stack
+        self._first: Run | None = None
+        self.lost: Run | None = None
+        """A run that was cut off, and whose silence could be taken for an answer. The suite then shows nothing."""
 
     @property
     def may_sabotage(self) -> bool:
@@ -129,10 +133,22 @@ class Bench:
             run = _masked(
                 self._unready or self._execute(control, layout, selection, guarded, timeout), self._environment()
             )
+            if self._first and run.exit_code in _KILLED and run.exit_code != self._first.exit_code:
+                run = replace(run, obstacle="interrupted", obstacle_detail="It was killed; try again.")
             # A red delivered run is taken afresh each time, since mending the machine changes no file.
             if not again and not run.obstacle and (run.green or control != "delivered"):
                 lab.cache.put(key, run)
         lab.records.append(_record(self.suite.id, control, run, cached=cached))
+        if (
+            self._first
+            and not self.lost
+            and _is_lost(control, run, self._first, timed=bool(timeout or lab.request.budget))
+        ):
+            detail = run.obstacle_detail or "It stopped before its report was complete; try again."
+            self.lost = replace(
+                run, obstacle="interrupted", obstacle_detail=f"{detail} (while {_DOING[control]})", outcomes=()
+            )
+        self._first = self._first or run
         return run
 
     def _execute(
@@ -231,6 +247,18 @@ class Bench:
         return Sandbox(
             services=self.suite.services, hide=(key_folder(),), writable=(self.lab.workspace.root.parents[1],)
         )
+
+
+def _is_lost(control: Control, run: Run, delivered: Run, *, timed: bool) -> bool:
+    """`timed`: the caller set a time limit, so it expects to meet it."""
+    if control == "sabotage" and run.exit_code in _KILLED:
+        return False  # Wrong code may use up the memory, and the next variant is tried.
+    if run.obstacle == "timeout":
+        return control in ("canary", "probe") and not timed
+    if run.obstacle:
+        return run.obstacle == "interrupted" or (run.obstacle == "service" and run.exit_code is None)
+    torn = run.cut_short and bool(run.outcomes) and not (run.failures or delivered.cut_short)
+    return torn and run.exit_code != 0 and control in ("original", "canary")
 
 
 def _as_expected(run: Run, check: Check) -> Run:

@@ -12,6 +12,7 @@ from doneness.config.packs import load_packs, parse_pack
 from doneness.config.settings import FILE_NAME
 from doneness.config.template import render_settings
 from doneness.errors import InputError
+from doneness.files.atomic import write_output
 from doneness.judge.outcomes import WHOLE_COMMAND, failing
 from doneness.model.pack import Pack
 from doneness.model.run import Run
@@ -60,7 +61,7 @@ def initialise(folder: Path, *, gate: bool = False) -> Initialised:
     if written:
         with TreeFiles(repo, subject.snapshot) as files:
             suites = detect_suites(files, repo.root)
-        path.write_text(render_settings(suites, subject.base.reason, gate=gate), encoding="utf-8")
+        write_output(path, render_settings(suites, subject.base.reason, gate=gate).encode())
     data = read_bytes(path)
     settings = valid_settings(data, FILE_NAME)
     if gate and not settings.policy.review_high_risk:

@@ -20,11 +20,12 @@ from doneness.board.transfer.beads import read_beads
 from doneness.board.transfer.bevis import read_bevis
 from doneness.config.decode import json_records
 from doneness.errors import DonenessError, InputError
+from doneness.files.reading import require_file
 from doneness.judge.secrets import mask
+from doneness.limits import LARGEST_BOARD_EXPORT
 from doneness.model.card import DONE, SETTLED, Card, Event, Start
 from doneness.model.words import count
 
-LARGEST_FILE = 1000 * 2**20
 _BATCH = 2000
 
 
@@ -68,12 +69,11 @@ def import_file(board: Board, path: Path, actor: str) -> Imported:
 def read_file(path: Path) -> Archive:
     if not path.is_file():
         raise InputError(f"{path} is not a file; give a bevis database, a beads export or a doneness export.")
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path} is over {LARGEST_FILE // 2**20} MB; split it.")
+    require_file(path, LARGEST_BOARD_EXPORT)
     with path.open("rb") as file:
         if file.read(16) == b"SQLite format 3\0":
             return read_bevis(path)
-    documents = json_records(path, LARGEST_FILE)
+    documents = json_records(path, LARGEST_BOARD_EXPORT)
     if not documents:
         raise InputError(f"{path} holds no tasks; give a bevis database, a beads export or a doneness export.")
     first = documents[0][1]
