@@ -59,6 +59,7 @@ runs:
         "$PYTHON" -m venv doneness/venv
         doneness/venv/bin/python -m pip install --quiet "$GITHUB_ACTION_PATH"
 
+    # Each step that prints a test's name or output first stops the runner from taking that for workflow commands.
     - id: shard
       if: inputs.shard != ''
       shell: bash
@@ -69,6 +70,8 @@ runs:
         CMD: ${{ inputs.cmd }}
         SANDBOX: ${{ inputs.sandbox }}
       run: |
+        hush=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ') && echo "::stop-commands::$hush"
+        trap 'echo "::$hush::"' EXIT
         here="$RUNNER_TEMP/doneness"
         name="${SHARD//[!0-9]/-}"
         args=(--shard "$SHARD" --save "$here/shard/$name.json")
@@ -112,6 +115,8 @@ runs:
         MERGE_SHARDS: ${{ inputs.merge-shards }}
         FETCH_REVIEWS: ${{ inputs.fetch-reviews }}
       run: |
+        hush=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ') && echo "::stop-commands::$hush"
+        trap 'echo "::$hush::"' EXIT
         here="$RUNNER_TEMP/doneness"
         args=(--no-cache --all --fail-on "$FAIL_ON" --out "$here/out" --save "$here/runs.json")
         args+=(--report "$here/out/report.html" --report "$here/out/report.sarif" --report "$here/out/junit.xml")
@@ -151,6 +156,8 @@ runs:
         GH_TOKEN: ${{ inputs.token }}
         DONENESS_SIGNING_KEY: ${{ inputs.signing-key }}
       run: |
+        hush=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ') && echo "::stop-commands::$hush"
+        trap 'echo "::$hush::"' EXIT
         here="$RUNNER_TEMP/doneness"
         args=(--workflow "$WORKFLOW" --fail-on "$FAIL_ON" --out "$here/out")
         args+=(--report "$here/out/report.html" --report "$here/out/report.sarif" --report "$here/out/junit.xml")

@@ -102,7 +102,10 @@ def test_a_change_to_any_field_is_detected_signed_or_not(repo, key):
     statements = list(alterations(statement))
     payloads = [base64.b64encode(json.dumps(each).encode()).decode() for each in statements]
     assert len(statements) > 150
-    for document in [*statements, *alterations(envelope), *(envelope | {"payload": each} for each in payloads)]:
+    # DSSE lets a signature carry other fields, such as a certificate.
+    extended = envelope | {"signatures": [envelope["signatures"][0] | {"extra": 1}]}
+    envelopes = [each for each in alterations(envelope) if each != extended]
+    for document in [*statements, *envelopes, *(envelope | {"payload": each} for each in payloads)]:
         path.write_text(json.dumps(document))
         assert check_attestation(repo, path, base="main").status == "altered", document
 
@@ -119,6 +122,18 @@ def test_a_forger_who_mends_the_digest_is_still_caught(repo, edit, why):
     path = attest(repo, findings=(finding("fail"),))
     reseal(path, edit)
     assert why in check_attestation(repo, path).reasons[0]
+
+
+def test_another_tool_may_add_its_signature_and_use_url_safe_base64(repo, key):
+    path = attest(repo, key, limits=("???>>>" * 3,))
+    envelope = json.loads(path.read_text())
+    url_safe = base64.urlsafe_b64encode(base64.b64decode(envelope["payload"])).decode()
+    assert url_safe != envelope["payload"]
+    theirs = [{"sig": "AAAA", "cert": "theirs"}, {"keyid": "ab" * 32, "sig": "AA-_"}]
+    path.write_text(json.dumps(envelope | {"payload": url_safe, "signatures": theirs + envelope["signatures"]}))
+    assert check_attestation(repo, path, base="main").status == "intact"
+    path.write_text(json.dumps(envelope | {"signatures": theirs}))
+    assert check_attestation(repo, path, base="main").status == "altered"
 
 
 def test_saving_it_again_with_another_tool_alters_nothing(repo):

@@ -10,9 +10,12 @@ from pathlib import Path
 
 import pytest
 import yaml
+from msgspec.structs import replace
 
-from doneness.gate.github import GitHub, PullRequest, Ref
+from doneness.gate.github import GitHub, PullRequest, Ref, WorkflowRun
+from doneness.gate.publishing import Publication, announce
 from doneness.gate.pull_requests import Proposal, maintainers_decisions
+from doneness.traces.pull_request import GH_FIELDS
 from tests.results import result
 from tests.shop import CODE, RIGHT, WRONG, Shop
 
@@ -65,6 +68,7 @@ class Job:
             argv, cwd=self.clone.root, env=self.env | env, capture_output=True, text=True, check=False
         )
         assert done.returncode == exits, done.stdout + done.stderr
+        assert re.fullmatch(r"::stop-commands::(\w{32})\n.*::\1::\n", done.stdout, re.DOTALL)
         return dict(line.split("=", 1) for line in (self.temp / "OUTPUT").read_text().splitlines())
 
 
@@ -184,12 +188,36 @@ def test_the_actions_shards_are_merged(keyed_shop, world):
 def test_only_an_uninvolved_maintainers_latest_word_on_the_head_counts(world, reviews, decisions):
     rights = dict.fromkeys(("owner", "Author", "helper", "app[bot]"), "write") | {"reader": "read"}
     answers = {f"collaborators/{login}/permission": {"permission": right} for login, right in rights.items()}
-    commits = [{"parents": [], "author": user("helper")}, {"parents": [{"sha": "a"}] * 2, "author": user("owner")}]
+    commits = [{"parents": [], "author": user("helper"), "committer": {}}]
+    commits += [{"parents": [{"sha": "a"}] * 2, "author": user("owner")}]
     world.write_text(
         json.dumps(answers | {"pulls/7/reviews": [review(*r) for r in reviews], "pulls/7/commits": commits})
     )
     proposal = Proposal(PullRequest(7, Ref("head"), Ref("base")), "head", False, frozenset({"author"}))
     assert [each.decision for each in maintainers_decisions(GitHub("team/shop"), proposal, result())] == decisions
+    if decisions:
+        world.write_text(json.dumps(json.loads(world.read_text()) | {"pulls/7/commits": commits * 125}))
+        beyond_the_list = maintainers_decisions(GitHub("team/shop"), proposal, result())
+        assert [each.decision for each in beyond_the_list] == [word for word in decisions if word == "reject"]
+
+
+def test_a_status_is_described_in_what_github_accepts(world):
+    world.write_text(json.dumps({"sent": []}))
+    proposal = Proposal(PullRequest(7, Ref("head"), Ref("base")), "head", True, frozenset())
+    run, verdict = WorkflowRun(1, "merge_group", "head"), replace(result(), headline="é🐛" * 100)
+    announce(Publication(GitHub("team/shop"), proposal, run, verdict, False), "", blocks=False)
+    assert json.loads(world.read_text())["sent"][0][2]["description"] == "é?" * 70
+
+
+@pytest.mark.needs("gh")
+def test_the_real_gh_knows_every_field_and_flag_that_we_give_it():
+    def said(*words):
+        done = subprocess.run(["gh", *words], capture_output=True, text=True, check=False)
+        return set(re.findall(r"[\w-]+", done.stdout + done.stderr))
+
+    assert set(GH_FIELDS.split(",")) <= said("pr", "view", "--json")
+    assert {"--method", "--input"} <= said("api", "--help")
+    assert {"--repo", "--name", "--dir"} <= said("run", "download", "--help")
 
 
 @pytest.mark.needs("actionlint")

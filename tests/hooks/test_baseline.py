@@ -6,6 +6,8 @@ from doneness.repo.repository import find_repository
 from doneness.repo.snapshot import take_snapshot
 from doneness.session import baseline
 from doneness.session.state import Desk
+from tests.hooks.support import Client, blocked
+from tests.shop import CODE, RIGHT, WRONG
 from tests.support import Project
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -144,3 +146,14 @@ def test_work_that_the_user_undoes_or_leaves_behind_is_no_longer_judged(clone):
     clone.git("switch", "-q", "main")
     session.prompt()
     assert session.stop() == []
+
+
+@pytest.mark.parametrize("place", ["vendor/clone", "../elsewhere", "removed"])
+def test_an_agent_that_stops_in_another_folder_still_answers_for_the_project(shop, monkeypatch, place):
+    shop.start(files={".gitignore": "__pycache__/\nvendor/\n"})
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop.root))
+    client = Client(shop).start()
+    Project.create(shop.root / "vendor/clone").commit()
+    (shop.root / "../elsewhere").mkdir()
+    shop.replace(CODE, RIGHT, WRONG)
+    assert "test-fails" in blocked(client.stop(cwd=str((shop.root / place).resolve())))

@@ -4,6 +4,8 @@ import subprocess
 import pytest
 
 from doneness.errors import InputError
+from doneness.repo.repository import find_repository
+from doneness.session.doctor_hooks import examine_hooks
 from doneness.session.install import install, uninstall
 from tests.shop import CODE
 
@@ -132,6 +134,15 @@ def test_an_earlier_hook_under_hooks_path_runs_first_and_is_put_back(pushable, s
     assert (done.returncode, done.stderr.splitlines()[0]) == (1, "pre-push origin refs/heads/other")
     uninstall(shop.root, "git", "project")
     assert (list(hook.parent.iterdir()), hook.read_text(), hook.stat().st_mode & 0o777) == ([hook], script, 0o750)
+
+
+def test_a_hook_that_its_manager_writes_again_is_noticed_and_can_be_installed_again(project):
+    script = {".git/hooks/pre-push": "#!/bin/sh\nexit 0\n"}
+    for _ in range(2):
+        project.write(script)
+        replaced = [line for line in examine_hooks(find_repository(project.root)) if "replaced" in line.detail]
+        assert install(project.root, "git", "project").changed
+    assert [line.status for line in replaced] == ["problem"]
 
 
 def test_a_push_goes_through_with_a_warning_if_doneness_is_gone(pushable):

@@ -36,7 +36,8 @@ async def refusal(client, tool, **arguments):
 
 
 async def work_a_task(client, shop, board):
-    tools = [tool.name for tool in (await client.list_tools()).tools]
+    tools = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+    assert {name for name, hints in tools.items() if hints.destructive_hint} == {"check_task", "close_task", "verify"}
     assert not [name for name in tools if re.search("confirm|approve|waive|accept|reopen", name)]
     assert (await answer(client, "ready_tasks"))["total"] == 1
     assert (await answer(client, "claim_task"))["claim"]["holder"] == "robot"

@@ -16,7 +16,8 @@ _TIMEOUT = 300
 
 
 class User(Struct, frozen=True):
-    login: str
+    login: str = ""
+    """A commit by someone with no account has an empty object or null for its author."""
     type: str = "User"
 
 

@@ -5,6 +5,7 @@ and every review are worked out again here.
 """
 
 import os
+import re
 from pathlib import Path
 from posixpath import dirname, join
 from typing import NamedTuple
@@ -39,6 +40,8 @@ from doneness.verify.subject import path_in
 ARTIFACT = CONTEXT = "doneness"
 _JOBS = (".github/workflows/", ".github/actions/")
 _LONGEST_DESCRIPTION = 140
+_BEYOND_THREE_BYTES = r"[\U00010000-\U0010ffff]"
+"""GitHub refuses a status whose description has one of these, such as an emoji."""
 
 
 class _Event(Struct):
@@ -86,7 +89,7 @@ def announce(publication: Publication, comment: str, *, blocks: bool) -> None:
     status = {
         "state": "success" if not blocks else "pending" if waiting else "failure",
         "context": CONTEXT,
-        "description": result.headline[:_LONGEST_DESCRIPTION],
+        "description": re.sub(_BEYOND_THREE_BYTES, "?", result.headline)[:_LONGEST_DESCRIPTION],
     }
     github.send("POST", f"statuses/{proposal.commit}", status | ({"target_url": run.html_url} if run.html_url else {}))
     if proposal.queued and not blocks:

@@ -8,6 +8,9 @@ from doneness.gate.github import Commit, GitHub, PullRequest, Review, WorkflowRu
 from doneness.model.result import Result
 from doneness.model.review import Approval
 
+_MOST_COMMITS_LISTED = 250
+"""GitHub lists no more of a pull request, so past that anyone may have written one."""
+
 
 class Proposal(NamedTuple):
     pull: PullRequest
@@ -46,7 +49,8 @@ def maintainers_decisions(github: GitHub, proposal: Proposal, result: Result) ->
         for login, review in latest.items()
         if review.state != "DISMISSED" and review.commit_id == pull.head.sha and github.can_write(login)
     }
-    workers = proposal.openers | _committers(github, pull) if standing else frozenset()
+    commits = github.every(f"pulls/{pull.number}/commits", Commit) if standing else []
+    workers = proposal.openers | _committers(commits)
     return [
         Approval(
             decision="approve" if state == "APPROVED" else "reject",
@@ -56,11 +60,11 @@ def maintainers_decisions(github: GitHub, proposal: Proposal, result: Result) ->
             created=datetime.now(UTC),
         )
         for login, state in standing.items()
-        if state != "APPROVED" or login.casefold() not in workers
+        if state != "APPROVED" or (login.casefold() not in workers and len(commits) < _MOST_COMMITS_LISTED)
     ]
 
 
-def _committers(github: GitHub, pull: PullRequest) -> set[str]:
+def _committers(commits: list[Commit]) -> set[str]:
     """Merging the target branch in is not writing the change."""
-    commits = [commit for commit in github.every(f"pulls/{pull.number}/commits", Commit) if len(commit.parents) < 2]
-    return {user.login.casefold() for commit in commits for user in (commit.author, commit.committer) if user}
+    written = (commit for commit in commits if len(commit.parents) < 2)
+    return {user.login.casefold() for commit in written for user in (commit.author, commit.committer) if user}

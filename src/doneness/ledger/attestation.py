@@ -4,6 +4,7 @@ Without a signature, anyone who knows the format can forge the digest. What then
 verdict must follow from the checks and findings, and that the ledger which issued it must know it.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -34,6 +35,7 @@ from doneness.model.result import Result
 from doneness.model.review import LOCAL_ACCEPT
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
+_BASE64_FIELD = rb'"(?:payload|sig)"\s*:\s*"[^"]*"'
 
 
 class AlteredError(RefusedError):
@@ -115,11 +117,16 @@ def _as_attested(result: Result) -> Result:
 
 
 def _unwrap(data: bytes) -> tuple[bytes, list[str]]:
-    envelope = msgspec.json.decode(data, type=Envelope)
+    envelope = msgspec.json.decode(re.sub(_BASE64_FIELD, _in_standard_base64, data), type=Envelope)
     signed_by = signers(envelope)
     if not signed_by or envelope.payload_type != PAYLOAD_TYPE:
         raise AlteredError("its signature does not match its contents")
     return envelope.payload, signed_by
+
+
+def _in_standard_base64(field: re.Match[bytes]) -> bytes:
+    """DSSE also allows the URL-safe alphabet."""
+    return field[0].translate(bytes.maketrans(b"-_", b"+/"))
 
 
 def _contradiction(statement: Statement) -> str:

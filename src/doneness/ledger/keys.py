@@ -3,6 +3,7 @@
 import os
 import re
 from codecs import BOM_UTF8
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,7 @@ class SigningKey:
         self.public = private.public_key().public_bytes_raw().hex()
 
     def seal(self, payload_type: str, payload: bytes) -> Envelope:
-        signature = Signature(self.public, self._private.sign(_signed_bytes(payload_type, payload)))
+        signature = Signature(keyid=self.public, sig=self._private.sign(_signed_bytes(payload_type, payload)))
         return Envelope(payload_type, payload, (signature,))
 
 
@@ -72,17 +73,18 @@ def load_key(name_or_path: str | None = None) -> SigningKey:
 
 
 def signers(envelope: Envelope) -> list[str]:
-    """The public keys that signed it; none at all if any signature is wrong."""
+    """The public keys that signed it. In DSSE each signature stands alone, so another tool's is passed over."""
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
     signed = _signed_bytes(envelope.payload_type, envelope.payload)
-    try:
-        for signature in envelope.signatures:
-            Ed25519PublicKey.from_public_bytes(bytes.fromhex(signature.keyid)).verify(signature.sig, signed)
-    except (InvalidSignature, ValueError):
-        return []
-    return [bytes.fromhex(signature.keyid).hex() for signature in envelope.signatures]
+    keys = []
+    for signature in envelope.signatures:
+        with suppress(InvalidSignature, ValueError):
+            public = bytes.fromhex(signature.keyid)
+            Ed25519PublicKey.from_public_bytes(public).verify(signature.sig, signed)
+            keys.append(public.hex())
+    return keys
 
 
 def _signed_bytes(payload_type: str, payload: bytes) -> bytes:

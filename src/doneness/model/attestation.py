@@ -46,9 +46,9 @@ class Statement(Struct, frozen=True, rename="camel"):
     predicate: Predicate
 
 
-class Signature(Struct, frozen=True, forbid_unknown_fields=True):
-    keyid: str
-    """The Ed25519 public key itself, in hex."""
+class Signature(Struct, frozen=True, kw_only=True):
+    keyid: str = ""
+    """In ours, the Ed25519 public key itself, in hex."""
     sig: bytes
 
 

@@ -9,14 +9,19 @@ from doneness import __version__
 from doneness.judge.rules import RULES
 from doneness.model.result import Finding, Result
 from doneness.model.words import EXIT_CODES, Effect
-from doneness.report.wording import limitations, provenance, visible
+from doneness.report.wording import is_open, limitations, provenance, visible
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+MOST_RESULTS = 25_000
+"""GitHub refuses a run with more."""
 LEVELS: dict[Effect, str] = {"fail": "error", "unverifiable": "warning", "needs_review": "warning", "advisory": "note"}
 
 
 def render(result: Result) -> str:
-    slugs = list(dict.fromkeys(finding.rule for finding in result.findings))
+    findings = result.findings
+    if len(findings) > MOST_RESULTS:
+        findings = tuple(sorted(findings, key=lambda finding: not is_open(finding))[:MOST_RESULTS])
+    slugs = list(dict.fromkeys(finding.rule for finding in findings))
     # GitHub rejects a result with no location, so a finding about the whole change goes on its first file.
     anywhere = next(iter(result.changed), "doneness.toml")
     run = {
@@ -33,11 +38,12 @@ def render(result: Result) -> str:
                 ],
             }
         ],
-        "results": [_result(finding, slugs.index(finding.rule), anywhere) for finding in result.findings],
+        "results": [_result(finding, slugs.index(finding.rule), anywhere) for finding in findings],
         "properties": {
             "verdict": result.verdict,
             "action": result.action,
             "headline": result.headline,
+            "findings": len(result.findings),
             "risk": result.risk,
             "checks": result.checks,
             "limitations": limitations(result),

@@ -38,15 +38,18 @@ _INSTRUCTIONS = (
     "skipping or weakening a test does not pass. Only a person can confirm a task or approve a finding."
 )
 _READING = ("list_tasks", "ready_tasks", "show_task", "task_history", "judge_recorded_evidence", "cost")
-_WRITING = ("add_task", "claim_task", "renew_claim", "release_task", "block_task", "check_task", "close_task", "verify")
+_WRITING = ("add_task", "claim_task", "renew_claim", "release_task", "block_task")
+_RUNNING = ("check_task", "close_task", "verify")
+"""These run the project's code and a task's commands outside the client's sandbox, so the client should ask first."""
 
 
 def mcp_server(board: Board, local_actor: str | None) -> MCPServer[Any]:
     """With `local_actor` it serves that user's own process. Without, it is behind `serve`, which knows the actor."""
     server: MCPServer[Any] = MCPServer("doneness", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = _Tools(board, local_actor)
-    for name in (*_READING, *_WRITING):
-        hints = ToolAnnotations(read_only_hint=name in _READING, destructive_hint=False, open_world_hint=False)
+    for name in (*_READING, *_WRITING, *_RUNNING):
+        runs = name in _RUNNING
+        hints = ToolAnnotations(read_only_hint=name in _READING, destructive_hint=runs, open_world_hint=runs)
         server.add_tool(_explaining(getattr(tools, name)), annotations=hints)
     return server
 

@@ -17,7 +17,7 @@ _FORGOTTEN_AFTER_SECONDS = 60 * 86400
 
 def handle(event: Event, deadline: float) -> Reply:
     """`deadline`, on the monotonic clock, is when a stop ends its wait for the checks."""
-    repo = find_repository(event.folder)
+    repo = _repository(event)
     if repo is None:
         return Reply()
     note_firing(repo, event.client, event.name)
@@ -35,6 +35,17 @@ def handle(event: Event, deadline: float) -> Reply:
         else:
             return _on_turn(desk, event, snapshot)
         return Reply()
+
+
+def _repository(event: Event) -> Repository | None:
+    """An agent that steps out of the project, or into a submodule or clone inside it, still answers for the project."""
+    here = find_repository(event.folder) if event.folder.is_dir() else None
+    if not event.project or (here and here.root == Path(event.project)):
+        return here
+    project = find_repository(Path(event.project))
+    if here and project and here.common_dir != project.common_dir and here.root.is_relative_to(project.root):
+        return project
+    return here or project
 
 
 def _snapshot(repo: Repository, event: Event) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from doneness.agents.hooking.table import CLIENTS, GIT, NAMES
 from doneness.errors import InputError
 from doneness.repo.repository import Repository
 from doneness.session.diagnosis import Diagnosis, problem_from
-from doneness.session.install import git_hook, is_our_git_hook, scopes_of, settings_file
+from doneness.session.install import chained_to, git_hook, is_our_git_hook, scopes_of, settings_file
 from doneness.session.pause import current_pause
 from doneness.session.state import fired_mark
 
@@ -56,7 +56,9 @@ def _git(repo: Repository) -> Iterator[Diagnosis]:
     name, hook, again = "git hook", git_hook(repo), "Run `doneness hook install git`."
     usual = repo.common_dir / "hooks" / pre_push.NAME
     if not is_our_git_hook(hook):
-        if is_our_git_hook(usual):
+        if chained_to(hook).exists():
+            yield Diagnosis(name, "problem", f"Another tool has replaced {hook}.", again)
+        elif is_our_git_hook(usual):
             yield Diagnosis(name, "problem", f"git passes over {usual}, since core.hooksPath is {hook.parent}.", again)
     elif not os.access(hook, os.X_OK):
         yield Diagnosis(name, "problem", f"{hook} is not executable.", again)

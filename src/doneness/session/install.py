@@ -1,5 +1,6 @@
 """Putting the hooks in place, and taking them away again."""
 
+import filecmp
 import os
 import shlex
 import shutil
@@ -106,7 +107,7 @@ def is_our_git_hook(hook: Path) -> bool:
     return hook.is_file() and pre_push.MARK.encode() in hook.read_bytes()
 
 
-def _chained(hook: Path) -> Path:
+def chained_to(hook: Path) -> Path:
     return hook.with_name(hook.name + pre_push.CHAINED_SUFFIX)
 
 
@@ -116,13 +117,14 @@ def _made_folder_mark(repo: Repository) -> Path:
 
 def _install_for_git(repo: Repository, program: str) -> Change:
     hook = git_hook(repo)
-    chained = _chained(hook)
+    chained = chained_to(hook)
     if not hook.parent.exists():
         replace_file(_made_folder_mark(repo), b"")
     elif not hook.parent.is_dir():
         raise InputError(f"core.hooksPath is {hook.parent}, which is not a folder; unset it with `git config`.")
     if os.path.lexists(hook) and not is_our_git_hook(hook):
-        if os.path.lexists(chained):
+        # A manager such as husky writes its script over ours at each install of the project's packages.
+        if os.path.lexists(chained) and not (chained.is_file() and filecmp.cmp(hook, chained, shallow=False)):
             raise InputError(f"{hook} was replaced while {chained.name} was kept; remove the one you no longer need.")
         hook.rename(chained)
     script = pre_push.script(program, chained.read_bytes() if chained.is_file() else b"")
@@ -141,8 +143,8 @@ def _uninstall_for_git(repo: Repository) -> Change:
     if not is_our_git_hook(hook):
         return Change(GIT, str(hook), changed=False)
     hook.unlink()
-    if os.path.lexists(_chained(hook)):
-        _chained(hook).rename(hook)
+    if os.path.lexists(chained_to(hook)):
+        chained_to(hook).rename(hook)
     if made_folder.exists() and not any(hook.parent.iterdir()):
         hook.parent.rmdir()
     made_folder.unlink(missing_ok=True)

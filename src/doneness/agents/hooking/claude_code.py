@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from doneness.agents.hooking.protocol import TIMEOUT_SECONDS, Client, Event, Json, Obstacle, folder_from, table
+from doneness.agents.hooking.protocol import Client, Event, Json, Obstacle, folder_from, table
 
 _NOT_AGENTS = ("shell", "monitor")
 
@@ -27,23 +27,15 @@ def _obstacles(path: Path, settings: Json) -> list[Obstacle]:
 CLIENT = Client(
     name="claude",
     title="Claude Code",
-    moments={
-        "SessionStart": "start",
-        "UserPromptSubmit": "prompt",
-        "Stop": "stop",
-        "SubagentStart": "subagent_start",
-        "SubagentStop": "stop",
-        "Interrupt": "interrupt",
-    },
-    stop_event="Stop",
     folder=".claude",
     file="settings.json",
     personal_file="settings.local.json",
     home=lambda: folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude"),
     refine=_refine,
-    timeout=lambda _: TIMEOUT_SECONDS,
+    project_variable="CLAUDE_PROJECT_DIR",
     obstacles=_obstacles,
-    next_step="Start a new Claude Code session.",
+    # Those before 2.1.101 skip a settings file that names an event which they do not know.
+    next_step="Start a new session of Claude Code 2.1.101 or later.",
     has_plugin=lambda settings: any(
         name.startswith("doneness@") and enabled for name, enabled in table(settings, "enabledPlugins").items()
     ),

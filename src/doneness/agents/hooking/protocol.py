@@ -11,6 +11,14 @@ Json = dict[str, Any]
 Moment = Literal["start", "prompt", "stop", "interrupt", "subagent_start"]
 
 TIMEOUT_SECONDS = 60
+USUAL_MOMENTS: Mapping[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "stop",
+    "SubagentStart": "subagent_start",
+    "SubagentStop": "stop",
+    "Interrupt": "interrupt",
+}
 
 
 class Event(NamedTuple):
@@ -19,6 +27,9 @@ class Event(NamedTuple):
     moment: Moment
     session: str
     folder: Path
+    """Where the agent is now."""
+    project: str = ""
+    """Where the session began, if the client says."""
     agent: str = ""
     """A subagent's id."""
     transcript: str = ""
@@ -52,23 +63,27 @@ class Obstacle(NamedTuple):
 class Client(NamedTuple):
     name: str
     title: str
-    moments: Mapping[str, Moment]
-    """By the client's own names for its events."""
-    stop_event: str
     folder: str
     file: str
-    refine: Callable[[Event, Json], Event | None]
-    """Adds what only this client says. None is an event that is not about the user's work."""
-    timeout: Callable[[str], int]
-    """For an event, in the client's unit."""
     obstacles: Callable[[Path, Json], list[Obstacle]]
     """From a settings file's path and contents."""
     home: Callable[[], Path]
     """The folder of the user's own settings."""
+    moments: Mapping[str, Moment] = USUAL_MOMENTS
+    """By the client's own names for its events."""
+    refine: Callable[[Event, Json], Event | None] = lambda event, _: event
+    """Adds what only this client says. None is an event that is not about the user's work."""
+    timeout: Callable[[str], int] = lambda _: TIMEOUT_SECONDS
+    """For an event, in the client's unit."""
+    project_variable: str = ""
     personal_file: str = ""
     """A project's settings that are not committed."""
     next_step: str = ""
     has_plugin: Callable[[Json], bool] = lambda _: False
+
+    @property
+    def stop_event(self) -> str:
+        return next(name for name, moment in self.moments.items() if moment == "stop")
 
 
 def read_event(client: Client, document: object) -> Event | None:
@@ -87,6 +102,7 @@ def read_event(client: Client, document: object) -> Event | None:
         moment=client.moments[name],
         session=text(document, "session_id") or "unnamed",
         folder=Path(text(document, "cwd")),
+        project=os.environ.get(client.project_variable, ""),
         agent=(text(document, "agent_id") or "unnamed") if of_subagent else "",
         transcript=text(document, "agent_transcript_path" if of_subagent else "transcript_path"),
         prompt=text(document, "prompt"),
