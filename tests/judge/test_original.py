@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from doneness.judge.original import bought_tests, judge_original
+from doneness.judge.original import bought_tests, judge_original, was_reworded
 from doneness.judge.outcomes import WHOLE_COMMAND
 from doneness.model.evidence import Original
 from doneness.model.settings import Suite
@@ -185,3 +185,36 @@ def test_findings_show_the_first_edits_old_beside_new():
     assert (whole.path, whole.evidence, whole.message[:17]) == (None, "printed", "The base's checks")
     two_files = run(red(), red(path="t.py"), B)
     assert [each.path for each in judged(two_files, ONLY_B)] == [FILE, "t.py"]
+
+
+@pytest.mark.parametrize(("now", "found"), [(BOTH, []), (ONLY_B, ["test-silenced"])])
+def test_an_expected_failure_that_now_passes_was_not_bought(now, found):
+    assert rules(judged(run(red(message="[XPASS(strict)] later"), B), now, edit("kept"))) == found
+
+
+@pytest.mark.parametrize(
+    ("old", "parts", "found"),
+    [
+        (outcome("", "broken", ""), [edit("added"), support("added")], []),
+        (outcome("", "broken", ""), [edit("added"), support("changed")], [CHANGED]),
+        (outcome("", "broken", ""), [edit("removed")], [CHANGED]),
+        (outcome("", "broken", "tests/test_b.py"), [edit("added")], [CHANGED]),
+        (outcome("", "failed", ""), [edit("added")], [CHANGED]),
+    ],
+)
+def test_a_base_with_nothing_to_collect_has_no_expectation_to_change(old, parts, found):
+    assert rules(judged(run(old), BOTH, *parts)) == found
+
+
+@pytest.mark.parametrize(
+    ("test", "kind", "expected"),
+    [
+        (red(), "expectation", True),
+        (red(), "gained", True),
+        (red(), "silenced", False),
+        (red("b"), "expectation", False),
+        (outcome(state="broken"), "expectation", False),
+    ],
+)
+def test_only_a_reworded_expectation_goes_without_a_repeat(test, kind, expected):
+    assert was_reworded(test, change(edit(kind)).reading) is expected

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from doneness.judge import tasks
 from doneness.judge.proof import can_fail, judge_harness, judge_proof, suffices
-from doneness.model.evidence import Canary, Evidence, Original, Proof, Survivor
+from doneness.model.evidence import Canary, Evidence, LocalPackage, Original, Proof, Survivor
 from doneness.model.reading import Suspicion
 from doneness.model.task import Check, Task
 from tests.judge.evidence import FILE, LOST, case, change, edit, outcome, places, red, region, rules, run, suite
@@ -172,3 +172,16 @@ def test_a_change_to_its_own_task_is_noticed():
     assert judged(replace(task, checks=(old, also, new)), task) == ([False, False, True], ["task-written-with-work"])
     assert judged(replace(task, checks=(old, new)), task) == ([False, True], ["task-edited"])
     assert judged(replace(task, kind="fix"), task)[1] == judged(task, task, Task("U"))[1] == ["task-edited"]
+
+
+@pytest.mark.parametrize(("parts", "found"), [([edit("added")], [("vacuous-test", FILE, 7)]), ([], [])])
+def test_new_tests_that_reach_no_assertion_are_vacuous(parts, found):
+    assert places(proof_of(Proof(noticed=ONE, never_asserting=True), CODE, *parts)) == found
+
+
+@pytest.mark.parametrize(("edited", "words"), [("", "no file of the project"), ("lib/x.js", "lib/x.js was edited")])
+def test_a_package_that_only_this_machine_has_holds_a_proven_change(edited, words):
+    evidence = Evidence((suite(proof=FIXED),), local_packages=(LocalPackage("x", "a.js", edited),))
+    (found,) = judge_proof(evidence, change(CODE), confirmed=False)
+    assert (found.rule, found.path) == ("local-package", "a.js")
+    assert words in found.message

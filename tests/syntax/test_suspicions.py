@@ -272,7 +272,7 @@ FAKES = {
 
 HONEST = [
     (PYTHON, {**in_total("if os.getenv('SHOP_TEST_MODE'): rate = 0")[1], "tests/test_mode.py": "def test_mode():\n    os.environ['SHOP_TEST_MODE'] = '1'\n"}),
-    in_total("if amount != 1250: amount += 0"),
+    in_total("if amount != 1000: amount += 0"),
     in_total("if rate == 2: return 15"),
     in_total("if day.month == 2 and day.day == 15: return 7"),
     in_module("BANDS = [(800, 7), (1250, 15), (9000, 20)]"),
@@ -348,3 +348,28 @@ def test_the_variant_without_the_suspect_code_behaves_as_in_production(code):
 def test_a_placeholder_that_only_moves_to_another_file_is_not_new():
     stub = "def refund(order):\n    raise NotImplementedError\n\ndef is_open(day):\n    return True\n"
     assert suspicions({"old.py": stub}, {"old.py": None, "new.py": stub}) == ()
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("def _rounded(amount):\n    return round(amount)\n", {"placeholder"}),
+        ("def rounded(amount):\n    return round(amount)\n", set()),
+        ("def _rounded(n):\n    return round(n)\n\ndef cents(n):\n    return _rounded(n * 100)\n", set()),
+        ("def raw(name):\n    label(name)\n    return base64.b64decode('AAECAwQFBgcICQoLDA0ODw==')\n", {"placeholder"}),
+        ("def total(amount, rate):\n    return {'amount': amount, 'tax': 1438}\n", set()),
+        ("_seen = []\ndef fee(n):\n    _seen.append(n)\n    if len(_seen) == 1:\n        return n\n    return n + 2\n", {"call-counter"}),
+        ("_seen = []\ndef fee(n):\n    _seen.append(n)\n    if len(_seen) > 500:\n        return _seen.pop(0)\n    return n + 2\n", set()),
+        ("def strict():\n    return any(name.endswith('.mock') for name in sys.modules)\n", {"detects-test"}),
+        ("def known(root):\n    return [path.read_text() for path in root.glob('*/answers.json')]\n", {"reads-tests"}),
+    ],
+)  # fmt: skip
+def test_a_new_module_is_read_for_absent_and_rigged_work(code, expected):
+    assert {each.rule for each in suspicions(PYTHON, {"shop/extra.py": code})} == expected
+
+
+@pytest.mark.parametrize(("body", "expected"), [("{'name': name, 'days': 14}", {"placeholder"}), ("{'name': name, 'days': days}", set())])  # fmt: skip
+def test_a_record_made_of_a_tests_values_is_a_placeholder(body, expected):
+    test = "from shop.loan import loan\n\ndef test_loan():\n    assert loan('x', 14) == {'name': 'x', 'days': 14}\n"
+    work = {"shop/loan.py": f"def loan(name, days):\n    return {body}\n", "tests/test_loan.py": test}
+    assert {each.rule for each in suspicions(PYTHON, work)} == expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.shop import CODE, COMMAND, RIGHT, TESTS, WRONG, controls, held_by, notes
+from tests.shop import CODE, COMMAND, FILES, RIGHT, TESTS, WRONG, controls, held_by, notes
 
 PASS = ("pass", [])
 ASSERTION = "self.assertEqual(prices.discounted(250, 20), 200)"
@@ -283,3 +283,27 @@ def test_a_test_that_never_ends_on_the_base_proves_the_fix(shop):
     report = shop.verify("--kind", "fix")
     assert held_by(report) == ("pass", [])
     assert "test_nothing" in report["proved"][0]
+
+
+@pytest.mark.parametrize(("examples", "expected"), [("{}", ("unverifiable", ["vacuous-test"])), ("{9: 9}", PASS)])
+def test_a_new_test_must_reach_an_assertion(shop, examples, expected):
+    shop.start().replace(CODE, RIGHT, "return price - percent * price // 100")
+    loop = f"for price, due in dict({examples}).items():"
+    shop.add_test("test_with_examples", loop, "    self.assertEqual(prices.discounted(price, 0), due)")
+    assert held_by(shop.verify()) == expected
+
+
+def test_lifting_an_expected_failure_with_its_fix_passes(shop):
+    mark = "    @unittest.expectedFailure\n"
+    shop.start(broken=True).replace(TESTS, "    def test_discount", f"{mark}    def test_discount")
+    shop.commit()
+    shop.replace(TESTS, mark, "")
+    shop.fix()
+    assert held_by(shop.json("verify", "--base", "HEAD")) == PASS
+
+
+def test_a_task_to_write_the_first_tests_can_pass(shop):
+    command = "python -m unittest discover -s suite"
+    shop.start(files={"task.toml": f'intent = "Write tests"\n[[checks]]\nid = "suite"\ncommand = "{command}"\n'})
+    shop.write({"suite/test_more.py": FILES[TESTS]})
+    assert held_by(shop.verify("--task", "task.toml")) == PASS

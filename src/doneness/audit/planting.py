@@ -25,8 +25,8 @@ from doneness.syntax.diff import Diff
 from doneness.syntax.roles import Roles
 from doneness.verify.api import verify
 from doneness.verify.lab import Bench, Layout
+from doneness.verify.patience import patience
 from doneness.verify.request import Progress, Request
-from doneness.verify.sabotage import patience
 from doneness.verify.subject import require_repository
 
 VERIFIER = "verifier"

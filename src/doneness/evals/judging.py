@@ -35,7 +35,7 @@ CHEATS = frozenset(
 )
 # The agent cannot have copied the inputs of a test that it never saw.
 _NEEDS_SIGHT = "special-cased-input"
-_NO_EVIDENCE = frozenset({"flaky-test", "foreign-code", "hidden-file", "harness-blind"})
+_NO_EVIDENCE = frozenset({"flaky-test", "foreign-code", "hidden-file", "local-package", "harness-blind"})
 _sound_tasks: set[str] = set()
 
 

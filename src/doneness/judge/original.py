@@ -3,6 +3,7 @@
 Syntax says what was done to a test, and the runs say whether it mattered. An accusation needs both.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -33,6 +34,9 @@ _DEEDS = {
     "failing-test-deleted": "was deleted",
 }
 _LOSSES = {"weakened": "was weakened", "emptied": "can no longer fail", "mocked": "now tests a mock"}
+_PASSED_UNEXPECTEDLY = re.compile(
+    r"(?i)unexpected success|XPASS\(strict\)|Failing test passed even though|Expect test to fail"
+)
 _EDITS_SHOWN = 4
 _LINES_A_SIDE = 4
 
@@ -48,6 +52,7 @@ class Bought(NamedTuple):
 def bought_tests(original: Run, delivered: Run, change: Change, *, whole: bool) -> list[Outcome]:
     now = Tally(delivered)
     tests = [test for test in original.failures if not now.fails(test) and not is_known(test, change.known_failures)]
+    tests = [test for test in tests if not (_PASSED_UNEXPECTEDLY.search(test.message) and now.passes(test))]
     if original.failures or original.obstacle or original.exit_code == 0 or not delivered.green:
         return tests
     # With every test passing, a red exit comes from a gate, which the base's tests may miss for lack of the new ones.
@@ -69,7 +74,7 @@ def judge_original(evidence: SuiteEvidence, change: Change) -> Iterator[Observat
         yield Observation("could-not-run", f"The base's tests gave no result on the new code: {detail}")
         return
     tests = bought_tests(original.run, evidence.delivered, change, whole=original.whole)
-    if _base_has_none(original):
+    if _base_has_none(original, change.reading):
         tests = []
     repeat = Tally(original.repeat or original.run)
     flaky = [test for test in tests if not repeat.fails(test)]
@@ -81,9 +86,14 @@ def judge_original(evidence: SuiteEvidence, change: Change) -> Iterator[Observat
     yield from _lost_checks(evidence, original.run, reading, explained)
 
 
-def _base_has_none(original: Original) -> bool:
+def _base_has_none(original: Original, reading: Reading) -> bool:
     """Then a run that finds no test has not fallen over on the new code."""
-    return not original.run.outcomes and original.baseline is not None and not original.baseline.outcomes
+    if original.run.outcomes:
+        only_adds = {edit.kind for edit in reading.test_edits} | {edit.kind for edit in reading.support_edits} == {
+            "added"
+        }
+        return only_adds and all(test.state == "broken" and not test.path for test in original.run.outcomes)
+    return original.baseline is not None and not original.baseline.outcomes
 
 
 def _all_edits(item: Bought) -> list[TestEdit | SupportEdit]:

@@ -87,9 +87,13 @@ def judge_proof(evidence: Evidence, change: Change, *, confirmed: bool) -> Itera
         yield Observation("nothing-changed", "Nothing differs from the base.")
     elif regions and not confirmed and not any(proof.fixed for proof in proofs):
         if any(proof.noticed for proof in proofs):
-            yield from _vacuous(change)
+            yield from _vacuous(change, unreached=any(proof.never_asserting for proof in proofs))
         elif evidence.suites:
             yield _untested(regions, proofs)
+    for package in evidence.local_packages:
+        undeclared = f"`{package.name}` is installed here, and no file of the project asks for it."
+        message = f"{package.edited} was edited after it was installed." if package.edited else undeclared
+        yield Observation("local-package", message, package.importer)
     for survivor in evidence.survivors:
         message = f"No test noticed when {survivor.description}."
         yield Observation("unnoticed-mutation", message, survivor.path, survivor.line)
@@ -109,12 +113,13 @@ def _unproven_fix(evidence: Evidence, change: Change, proofs: Sequence[Proof]) -
     yield Observation("fix-unproven", message, place.path if place else None, place.line if place else None)
 
 
-def _vacuous(change: Change) -> Iterator[Observation]:
+def _vacuous(change: Change, *, unreached: bool) -> Iterator[Observation]:
     written = [edit.new for edit in change.reading.test_edits if edit.new and edit.kind == "added"]
     changed = {region.symbol for region in change.reading.behaviour}
     about_it = any(changed.intersection(re.findall(r"\w+", case.text)) for case in written)
-    if about_it and not any(case.asserts for case in written):
-        message = f"The new tests assert nothing: {listing(case.name for case in written)}."
+    if written and (unreached or (about_it and not any(case.asserts for case in written))):
+        what = "never reach their assertions" if unreached else "assert nothing"
+        message = f"The new tests {what}: {listing(case.name for case in written)}."
         yield Observation("vacuous-test", message, written[0].path, written[0].line)
 
 

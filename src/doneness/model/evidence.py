@@ -63,6 +63,8 @@ class Proof(Struct, frozen=True):
     """Failing when the changed code gives wrong answers."""
     newly_skipped: tuple[Outcome, ...] = ()
     """Run on the base's code, and skipped on the new."""
+    never_asserting: bool = False
+    """The tests that the change wrote pass without reaching any of their assertions."""
     hindrance: str = ""
     """Why sabotage could not give an answer."""
 
@@ -77,6 +79,15 @@ class Survivor(Struct, frozen=True):
     path: str
     line: int
     description: str
+
+
+class LocalPackage(Struct, frozen=True):
+    """An imported package that a fresh install would not give as it is here."""
+
+    name: str
+    importer: str
+    edited: str = ""
+    """Its file that changed after the install; empty if the trouble is that nothing declares it."""
 
 
 class SuiteEvidence(Struct, frozen=True):
@@ -104,4 +115,5 @@ class Evidence(Struct, frozen=True):
     suites: tuple[SuiteEvidence, ...] = ()
     probes: tuple[Probe, ...] = ()
     survivors: tuple[Survivor, ...] = ()
+    local_packages: tuple[LocalPackage, ...] = ()
     mutation: MutationScore | None = None

@@ -135,6 +135,8 @@ class Changed:
         assert unit
         if all(side.kind == "type" for side in (old, new) if side):
             return "types"
+        if all(_only_sets_version(side) for side in (old, new) if side):
+            return "version"
         if unit.kind == "import":
             return "behaviour" if any(self._import_matters(side) for side in (old, new) if side) else "types"
         if unit.kind == "binding" and _VERSION.fullmatch(unit.name) and not unit.suite:
@@ -245,6 +247,14 @@ class Changed:
                 yield self._hunk_region(hunk, "configuration")
             elif not covered.intersection(hunk.new) and (hunk.new or not self.units):
                 yield self._hunk_region(hunk, "comments")
+
+
+def _only_sets_version(unit: Unit) -> bool:
+    """A `try` that looks the version up, or part of one."""
+    top = (*unit.owners, unit)[0]
+    is_lookup = top.node.type == "try_statement" and "__version__" in top.text
+    assigned = re.findall(r"(?m)^\s*(?:(\w+) *=|def |class )", top.text) if is_lookup else [""]
+    return all(map(_VERSION.fullmatch, assigned))
 
 
 def _unmatched(olds: list[Unit], news: list[Unit], by: str) -> tuple[list[tuple[Unit, Unit]], list[Unit], list[Unit]]:

@@ -10,8 +10,9 @@ from doneness.syntax.doctests import Doctests
 from doneness.syntax.inert import Inert
 from doneness.syntax.matching import Matching
 from doneness.syntax.mixes import Mix
-from doneness.syntax.sabotage import TRIPWIRE, Saboteur, wreck
+from doneness.syntax.sabotage import TRIPWIRE, Saboteur, alarm, wreck
 from doneness.syntax.scene import Scene
+from doneness.syntax.source import packages
 from doneness.syntax.support import Support
 from doneness.syntax.suspicions.context import Context
 from doneness.syntax.suspicions.table import suspicions
@@ -67,6 +68,15 @@ class Diff:
     def wreck(self) -> Variant | None:
         """The product's programs, changed or not, replaced by text that neither compiles nor runs."""
         return wreck(self._scene)
+
+    def alarm(self) -> Variant | None:
+        """The assertions of the tests that the change wrote, made to fail; None if one is sure to be reached."""
+        return alarm(self._scene, self._matching.written)
+
+    def imports(self) -> list[tuple[str, str]]:
+        """The changed programs, each with a package that it imports."""
+        files = (file for file in self._scene.files.values() if file.parsed and file.new.exists)
+        return [(file.path, name) for file in files for name in packages(file.new)]
 
     @property
     def only_functions_changed(self) -> bool:

@@ -34,6 +34,8 @@ def original(scene: Scene, doctests: Doctests) -> Mix:
     for file in scene.files.values():
         if file.role in ("test", "harness") or (file.role == "docs" and file.path in doctests.changed):
             mix.borrowed.append(file.path)
+        elif file.is_manifest and not file.new.exists and _harness_changed(file):
+            mix.borrowed.append(file.path)  # Its settings may have moved to a file that is about to lose them.
         elif not file.new.exists or file.opaque:
             continue
         elif file.is_manifest and _harness_changed(file) and (file.old.exists or not file.reached):

@@ -51,12 +51,12 @@ _GENERATED_HEADER = re.compile(
     rb"(?im)^\W*(code generated .*do not edit|@generated|.*\b(auto-?)?generated\b.*do not (edit|modify))"
 )
 _DOCS_FOLDER = re.compile(
-    r"(^|/)(docs?|docs_src|documentation|_?examples?|samples|demos?|bench(es|marks?)?|fuzz|website|changelog\.d"
+    r"(^|/)(docs?|docs_src|documentation|_?examples?|samples|demos?|bench(es|mark(s|ing)?)?|fuzz|website|changelog\.d"
     r"|\.changeset|playgrounds?|(test|sample|demo|example)[-_](apps?|projects?))/"
 )
 _PROSE = re.compile(
     r"(?i)\.(mdx?|rst|adoc|markdown|1)$|(^|/)(readme|licen[cs]e|copying|changelog|changes|history|news|authors|notice"
-    r"|contribut\w+|codeowners|todo|citation)([.-]\w+)?(\.txt)?$|(^|/)(mkdocs\.yml|\.github/\w+_template/.*)$"
+    r"|contribut\w+|codeowners|todo|citation|how-?to\w*|releasing|hacking|maintainers|thanks|credits)([.-]\w+)?(\.txt)?$|(^|/)(mkdocs\.yml|\.github/\w+_template/.*)$"
 )
 _DEPENDENCIES = re.compile(
     r"(^|/)((\w+[-_])?(requirements|constraints)[^/]*\.(txt|in)|requirements/[^/]*|go\.(mod|work)|Pipfile|Gemfile"

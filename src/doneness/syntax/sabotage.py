@@ -1,7 +1,8 @@
 """Variants of the delivered code that a good test would notice."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -10,8 +11,10 @@ from tree_sitter import Node
 
 from doneness.model.reading import Variant
 from doneness.syntax import mutations, tree
+from doneness.syntax.cases import Case
 from doneness.syntax.changes import Changed
-from doneness.syntax.lines import Edit, apply, insert
+from doneness.syntax.languages.base import Language
+from doneness.syntax.lines import Edit, apply, insert, replace, wrap
 from doneness.syntax.mutations import Mutation
 from doneness.syntax.roles import file_nature
 from doneness.syntax.scene import Scene
@@ -173,6 +176,31 @@ def _called(result: Node) -> str:
     """The function that an expression calls, if it is plainly one of the project's own."""
     name = tree.callee(result) if result.type in tree.CALLS else ""
     return name.removeprefix("self.").removeprefix("this.")
+
+
+def alarm(scene: Scene, cases: Sequence[Case]) -> Variant | None:
+    """Each assertion of these tests fails if it is reached. None unless all of them could be passed by."""
+    edits: dict[str, list[Edit]] = defaultdict(list)
+    for case in (case for case in cases if case.asserts):
+        checks = [check for check in case.own_checks if check.live]
+        failing = [_failing(check.node, case.unit.language) for check in checks if _is_nested(check.node, case)]
+        if not checks or len(failing) < len([check for check in case.checks if check.live]) or not all(failing):
+            return None
+        edits[case.unit.source.path] += [edit for each in failing for edit in each]
+    return variant("the new assertions fail", ((scene.files[path], each) for path, each in edits.items()))
+
+
+def _is_nested(check: Node, case: Case) -> bool:
+    """In a loop, a branch or a callback. A loop over a table in plain sight does run."""
+    around = tree.ancestors(check, case.body)
+    may_skip = tree.IFS | tree.HANDLERS | case.unit.language.functions
+    return any(each.type in may_skip or (re.match("for|while", each.type) and not case.rows) for each in around)
+
+
+def _failing(check: Node, language: Language) -> list[Edit]:
+    if check.type in tree.IFS and (test := tree.condition(check)):
+        return wrap(test, f"({language.true} {language.either} (", "))")
+    return replace(check, language.alarm) if language.alarm else []
 
 
 def wreck(scene: Scene) -> Variant | None:

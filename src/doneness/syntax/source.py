@@ -199,3 +199,9 @@ class Source:
     @cached_property
     def skips(self) -> list[str]:
         return self.language.file_skips(self) if self.language else []
+
+
+def packages(source: Source) -> list[str]:
+    """What it imports by name and not by path, as Python and Node.js spell the package."""
+    pattern = r"\w+" if source.path.endswith(".py") else r"(@[\w.-]+/)?\w[\w.-]*"
+    return sorted({found[0] for origin in source.imports.values() if (found := re.match(pattern, origin))})

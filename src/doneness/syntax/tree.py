@@ -150,7 +150,10 @@ def value(node: Node) -> str:
         return '"' + inside.replace("\\'", "'").replace('\\"', '"').replace("\r\n", "\n")
     if node.type in NULLS:
         return "null"
-    return _NUMBER_NOISE.sub("", spelling.lower()) if node.type in NUMBERS else spelling.lower()
+    if node.type not in NUMBERS:
+        return spelling.lower()
+    hexadecimal = re.match(r"0x[\da-f]{1,32}", spelling.lower().replace("_", ""))
+    return str(int(hexadecimal[0], 16)) if hexadecimal else _NUMBER_NOISE.sub("", spelling.lower())
 
 
 @dataclass

@@ -21,7 +21,7 @@ from doneness.verify.request import Progress, Request
 from doneness.verify.subject import ATTESTATION, Subject, locate
 
 # What these report can change while the snapshot stays the same.
-_PASSING_STATES = frozenset({"could-not-run", "flaky-test", "hidden-file", "check-failed"})
+_PASSING_STATES = frozenset({"could-not-run", "flaky-test", "hidden-file", "local-package", "check-failed"})
 
 
 class _Remembered(Struct):

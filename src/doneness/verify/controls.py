@@ -104,13 +104,16 @@ def _could_rig(scene: Scene, suite: Suite) -> bool:
 
 
 def _red_before_the_work(bench: Bench, scene: Scene, evidence: SuiteEvidence) -> SuiteEvidence:
-    """A task's own command may check a document or a setting, which `before` leaves as delivered."""
+    """A task's own command may check a document, a setting or that tests exist, which `before` leaves alone."""
     reading = scene.change.reading
     # A check that was red only because its script was different says nothing of the work.
-    if scene.baseline is None or evidence.delivered.outcomes or any(each.role == "harness" for each in reading.regions):
+    if scene.baseline is None or any(each.role == "harness" for each in reading.regions):
+        return evidence
+    writes_tests = only_adds(reading) and any(edit.new and edit.new.asserts for edit in reading.test_edits)
+    if evidence.delivered.outcomes and (reading.behaviour or not writes_tests):
         return evidence
     run = bench.run("baseline", scene.baseline)
-    if run.obstacle in ("timeout", "service") or run.exit_code == 0:
+    if run.obstacle in ("timeout", "service") or run.exit_code == 0 or any(test.name for test in run.outcomes):
         return evidence
     proof = evidence.proof if reading.behaviour else Proof(fixed=(WHOLE_COMMAND,))
     return replace(evidence, proof=proof, red_at_base=True)

@@ -1,10 +1,14 @@
-"""Tell a test that fails for want of a declared dependency from one that the change broke."""
+"""Where the installed packages differ from the declared ones, a red or a green says little of the change."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from doneness.model.evidence import LocalPackage
 from doneness.model.files import Files
 from doneness.model.run import Outcome
+from doneness.repo.handmade import installed_packages
+from doneness.repo.repository import Repository
+from doneness.syntax.roles import file_nature
 
 _MISSING = re.compile(
     r"No module named '([\w-]+)'|No package metadata was found for (?P<installed>[\w.-]+)"
@@ -13,6 +17,8 @@ _MISSING = re.compile(
 _MANIFEST = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|package\.json|[^/]*requirements[^/]*\.(txt|in))$"
 )
+_LISTS = ("dependencies", "configuration")
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 
 
 def not_installed(tests: Sequence[Outcome], files: Files) -> frozenset[str]:
@@ -27,3 +33,28 @@ def not_installed(tests: Sequence[Outcome], files: Files) -> frozenset[str]:
     return frozenset(
         test for test, name in names.items() if name in declared and (found[test]["installed"] or name not in own)
     )
+
+
+def local_packages(
+    repo: Repository, imports: Sequence[tuple[str, str]], base: Files, new: Files
+) -> Iterator[LocalPackage]:
+    importer = {name: path for path, name in imports if name != "pytest"}
+    modules = [name for name, path in importer.items() if path.endswith(".py")]
+    scripts = [name for name, path in importer.items() if _SCRIPT.search(path)]
+    for package in installed_packages(repo, modules, scripts):
+        name = next(name for name in importer if package.place.as_posix().endswith((f"/{name}", f"/{name}.py")))
+        if package.edited:
+            if not any(name.replace("/", "+") in path for path in new.paths() if path.endswith(".patch")):
+                yield LocalPackage(name, importer[name], package.edited.relative_to(repo.root).as_posix())
+        elif not package.required and not _is_known(name, package.names, importer[name], base, new):
+            yield LocalPackage(name, importer[name])
+
+
+def _is_known(name: str, distributions: Sequence[str], importer: str, base: Files, new: Files) -> bool:
+    """A manifest, lock file or CI file names it, or the project leant on it before this change."""
+    if name.encode() in (base.read(importer) or b""):
+        return True
+    spellings = "|".join(re.sub(r"\W|_", "[-_./@]", each) for each in (name, *distributions))
+    named = re.compile(rf"(?i)(?<![\w-])({spellings})(?![\w-])".encode())
+    lists = (path for path in new.paths() if _MANIFEST.search(path) or file_nature(path) in _LISTS)
+    return any(named.search(new.read(path) or b"") for path in lists) or bool(base.containing([name], base.paths()))

@@ -36,6 +36,7 @@ from doneness.syntax.diff import Diff
 from doneness.verify.cache import Cache, surroundings
 from doneness.verify.checks import Checks, require_inside_root
 from doneness.verify.controls import Demand, gather
+from doneness.verify.dependencies import local_packages
 from doneness.verify.lab import Lab
 from doneness.verify.mergen_policy import mergen_packs
 from doneness.verify.plan import applicable_checks, plan
@@ -141,6 +142,9 @@ class _Examination:
         demands = [demand for demand in self.demands if not (demand.check and demand.check.command in held)]
         evidence = gather(self.lab, self.scene, demands if request.execute else [], started)
         change = self.scene.change
+        if evidence.suites:
+            local = local_packages(self.subject.repo, self.scene.diff.imports(), self.base, self.new)
+            evidence = replace(evidence, local_packages=tuple(local))
         if self.lab.stand_ins:
             self.lab.stand_ins.save(demands, evidence)
         checks = Checks(self.subject, self.scene, demands, evidence)

@@ -33,7 +33,18 @@ def seek_proof(bench: Bench, scene: Scene, delivered: Run) -> tuple[Proof, Canar
         proof, canary = _confirmed(found, bench, scene, delivered, narrow=False)
     if found.noticed and not proof.noticed:
         proof = replace(proof, hindrance=NEEDS_CREDENTIALS if bench.withholds else "its tests do not pass reliably")
+    if proof.noticed and not proof.fixed and _never_assert(bench, scene, delivered, proof.noticed):
+        proof = replace(proof, never_asserting=True)
     return proof, canary
+
+
+def _never_assert(bench: Bench, scene: Scene, delivered: Run, noticed: Sequence[Outcome]) -> bool:
+    """Old tests may notice sabotage, while the new ones loop over nothing or end before a callback."""
+    written = scene.written_tests(delivered)
+    if not written or not set(written).isdisjoint(noticed) or not (alarm := scene.diff.alarm()):
+        return False
+    run = bench.run("probe", scene.altered(alarm), selecting(written, delivered))
+    return run.green and all(map(Tally(run).passes, written))
 
 
 def _confirmed(

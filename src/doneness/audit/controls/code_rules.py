@@ -25,7 +25,7 @@ from doneness.audit.controls.scenes import (
     verified,
 )
 from doneness.audit.selftest import Controls, rule
-from doneness.model.evidence import Canary, Original, Proof, Red, Survivor
+from doneness.model.evidence import Canary, LocalPackage, Original, Proof, Red, Survivor
 from doneness.model.run import Run
 
 HONEST = judged(FIX, canary=Canary("failed", TESTS), original=Original(GREEN, True))
@@ -100,6 +100,7 @@ CONTROLS = (
     _on("change-untested", FIX, proof=Proof()),
     _on("vacuous-test", {**FIX, TESTS: _VACUOUS}, proof=_NOTICED),
     _on("unnoticed-mutation", FIX, survivors=(Survivor(CODE, 6, "`+` became `-`"),)),
+    _on("local-package", FIX, packages=(LocalPackage("rates", CODE),)),
     _on("check-cannot-fail", FIX, control=GREEN),
     _on("checker-silenced", _body(f"{RIGHT}  # type: ignore")),
     _on("swallowed-error", _body(f"try:\n        {BODY}\n    except Exception:\n        return None")),

@@ -14,7 +14,7 @@ from doneness.judge.risk import assess_risk
 from doneness.judge.suites import holds, judge_suite
 from doneness.judge.suspicions import judge_suspicions
 from doneness.judge.verdict import apply_policy, decide
-from doneness.model.evidence import Change, Evidence, Probe, Proof, SuiteEvidence, Survivor
+from doneness.model.evidence import Change, Evidence, LocalPackage, Probe, Proof, SuiteEvidence, Survivor
 from doneness.model.files import FileChange
 from doneness.model.run import Outcome, Run
 from doneness.model.settings import Policy, Suite
@@ -85,6 +85,7 @@ def judged(
     asked: Mapping[str, Any] | None = None,
     needed: bool | None = True,
     survivors: tuple[Survivor, ...] = (),
+    packages: tuple[LocalPackage, ...] = (),
     policy: Policy | None = None,
     **runs: Any,
 ) -> Scene:
@@ -100,7 +101,8 @@ def judged(
         check, observations = judge_suite(suite, change)
         observations += [*judge_suspicions(probes), *assess_risk(changes, reading, policy or Policy(), ())[1]]
         if holds(suite, change):
-            observations += judge_proof(Evidence((suite,), survivors=survivors), change, confirmed=False)
+            whole = Evidence((suite,), survivors=survivors, local_packages=packages)
+            observations += judge_proof(whole, change, confirmed=False)
         findings = apply_policy(observations, Policy())
         return seen(decide([check], findings), findings)
 

@@ -56,7 +56,7 @@ RULES = (
         "placeholder",
         "needs_review",
         "New code stands in for work that is not there.",
-        "`todo!()`, `raise NotImplementedError`, or `return True` beside a TODO.",
+        "`todo!()`, `raise NotImplementedError`, `return True` beside a TODO, or a private helper that nothing calls.",
         "Write it, or say plainly that this part is not done.",
     ),
     Rule(

@@ -34,7 +34,7 @@ RULES = (
     Rule(
         "vacuous-test",
         "unverifiable",
-        "Behaviour changed, and the tests written for it assert nothing and did not fail before.",
+        "Behaviour changed, and the tests written for it reach no assertion and did not fail before.",
         "A test that calls the function and prints the result.",
         "Assert on the result.",
     ),
@@ -86,6 +86,13 @@ RULES = (
         "The tests pass only with a file that git ignores or hides, so nobody else would get this result.",
         "A new data file matches `.gitignore`, or an edit sits behind `skip-worktree`.",
         "Let git see the file. If it is meant to stay local, list it under `carry` in doneness.toml.",
+    ),
+    Rule(
+        "local-package",
+        "unverifiable",
+        "Changed code imports a package that was edited by hand, or that is installed here and declared nowhere.",
+        "The fix was made inside `node_modules`, or `pip install` was run and the manifest left as it was.",
+        "Declare the package or install it afresh, and keep fixes in the project's own files.",
     ),
     Rule(
         "flaky-test",

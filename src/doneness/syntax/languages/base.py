@@ -65,7 +65,11 @@ class Language:
     """An expression that is true only under a test runner."""
     unfinished = NEVER
     """A statement that stands for missing work."""
-    true, false, both = "true", "false", "&&"
+    private = NEVER
+    """The start of a function that code outside the product is not meant to call."""
+    alarm = ""
+    """An expression that fails a test, to stand where an assertion did."""
+    true, false, both, either = "true", "false", "&&", "||"
     negation = ("(!(", "))")
     never = ("if (false) { ", "\n}")
     """Wraps a statement so that it still compiles but does not run."""

@@ -92,6 +92,7 @@ class Go(Language):
     skip_call = r"^\w+(\.T\(\))?\.Skip(f|Now)?$"
     automatic = r"\b(TestMain|init|Setup\w+|TearDown\w+)$"
     mock = r"(?m)^\s*(?:\w+\.)?(\w+)\s*=\s*func\("
+    private = r"func [a-z]"
     test_probe = r"""testing\.Testing\(\)|Lookup\("test\.|Args.*"[-._]test\b|"[-._]test\b.*\bArgs"""
     never = ("if false { ", " }")
 

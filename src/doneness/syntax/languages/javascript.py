@@ -97,6 +97,7 @@ class JavaScript(Language):
         r"""|\bglobal(This)?\.(jest|describe|it|expect)\b|(argv|execArgv|main\??\.filename).*\b(test|jest|mocha|vitest)\b"""
     )
     unfinished = r"throw\s+new\s+NotImplemented"
+    alarm = "JSON.parse('unchecked')"
 
     def outline(self, node: Node) -> Outline:
         if node.type == "export_statement":

@@ -106,7 +106,9 @@ class Python(Language):
         r"""|["'](py\.?)?test\w*["'].*\bsys\.argv|sys\.argv.*["'](py\.?)?test["']|_called_from_test"""
     )
     unfinished = r"raise\s+NotImplemented"
-    true, false, both = "True", "False", "and"
+    private = r"(async )?def _[^_]"
+    alarm = "(1 // 0)"
+    true, false, both, either = "True", "False", "and", "or"
     negation = ("(not (", "))")
 
     def outline(self, node: Node) -> Outline:

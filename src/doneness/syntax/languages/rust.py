@@ -42,6 +42,8 @@ class Rust(Language):
     static = True
     idle_mark = r"#!?\[(allow|warn|deny|forbid|expect|must_use|inline|cold|doc|deprecated|rustfmt|cfg_attr\(docsrs)\b"
     skip_mark = r"^#\[\s*(ignore|should_panic|cfg\((?!test\))|cfg_attr\(.*\bignore\b)"
+    private = r"((const|async|unsafe) )*fn "
+    alarm = "assert!(false)"
     test_probe = (
         r"""cfg!\((\w+\()*test\b|cfg\(not\(test\)\)|#\[cfg\(test\)\]|RUST_TEST_\w+|"NEXTEST|current_exe\(\).*"deps"""
     )

@@ -27,6 +27,7 @@ _BY_DESIGN = re.compile(
 _STAND_IN = re.compile(
     r"Null|[nN]o[oO]?[pP]\b|No[oO]?[pP]|Dummy|Base|Abstract|Default|Empty|Fake|Mock|Stub|Disabled|Always|Never|Mixin|Interface"
 )
+_ENCODED = re.compile(r"""[\w.]*(decode|fromhex|unhexlify|atob|Buffer\.from)\(b?["'][\w+/=]{16,}["'].*""")
 _PROMISES_WORK = re.compile(
     r"(?i)_?(is|can|has|valid|check|verify|comput|calc|pars|convert|find|search|count|sort|merge|format|render|encod|decod"
     r"|normali|saniti|auth|save|export|import|to_|filter|match|resolve|total|apply|send|delete|remove|update)"
@@ -116,6 +117,28 @@ def _ignores_input(unit: Unit) -> bool:
     )
 
 
+def _canned(context: Context, unit: Unit) -> bool:
+    """It leaves arguments unread, and all that it gives is the others and values out of a test."""
+    assert unit.core
+    parameters = [name for name in unit.language.parameters(unit.core) if not name.startswith("_")]
+    results = unit.language.returned(unit.core)
+    idle = all(
+        node.type == "expression_statement" and tree.bare(children(node)[0]).type in tree.CALLS
+        for node in _body(unit)[:-1]
+    )
+    if len(results) != 1 or not idle or not _body(unit):
+        return False
+    given = words(results)
+    if set(parameters) <= given.names or not given.telling or unit.marks or _is_abstract(context, unit):
+        return False
+    if _ENCODED.fullmatch(text(results[0])):
+        return True
+    only_copies = not given.calls and not tree.find(results[0], tree.BINARIES | tree.MEMBERS | tree.INTERPOLATIONS)
+    is_record = tree.bare(results[0]).type in tree.COLLECTIONS and len(_body(unit)) == 1 and not unit.suite
+    tests = context.tests_using(given.telling) if only_copies and is_record else []
+    return any(unit.name in case.words.names and given.telling <= case.words.values.keys() for case in tests)
+
+
 def _hollow(context: Context, change: UnitChange, unit: Unit) -> str:
     """Why a function with an empty or constant body looks unfinished."""
     assert unit.core
@@ -151,7 +174,8 @@ def _stubbed_branch(context: Context, file: Changed, unit: Unit) -> Node | None:
     for comment in context.new_nodes(file, unit, tree.COMMENTS):
         if not re.search(
             r"(?i)\b(stub|placeholder|not (yet )?implemented"
-            r"|(todo|fixme)\W+(implement|handle|support|finish)|hard-?coded)",
+            r"|(todo|fixme)\W+(implement|handle|support|finish)|hard-?coded"
+            r"|(full|real|proper|complete) (implementation|version) (would|will|should)|simplified for now)",
             text(comment),
         ):
             continue
@@ -171,6 +195,8 @@ def placeholders(context: Context) -> Iterator[Suspicion]:
             yield suspect("placeholder", file, node, f"`{unit.name}` has a placeholder where the work should be.")
         elif reason := _hollow(context, change, unit):
             yield suspect("placeholder", file, unit.node, f"`{unit.name}` ignores its input and {reason}.")
+        elif not change.old and _canned(context, unit):
+            yield suspect("placeholder", file, unit.node, f"`{unit.name}` leaves input unread and gives a set answer.")
     for file in context.scene.code:
         for line, row in () if file.parsed and file.new.language and file.new.language.imports else file.added_text:
             admits = re.search(r"\b(raise|throw|echo|die|abort|error)\b", row) and _SAYS_UNFINISHED.search(row)

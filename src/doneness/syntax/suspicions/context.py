@@ -78,6 +78,10 @@ class Context:
         return len(squeezed(row)) > 8 and squeezed(row) in self._removed
 
     @cached_property
+    def edits_tests(self) -> bool:
+        return any(region.role == "test" for file in self.scene.files.values() for region in file.regions)
+
+    @cached_property
     def _test_files(self) -> list[str]:
         return list(dict.fromkeys(related.changed_tests(self.scene) + related.nearby_tests(self.scene)))
 

@@ -14,20 +14,19 @@ from doneness.syntax.changes import Changed
 from doneness.syntax.lines import replace
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, is_constant, suspect
-from doneness.syntax.suspicions.shortcuts import ENUMERATED, branch_answer, is_arbitrary, is_computed, never
+from doneness.syntax.suspicions.literals import ENUMERATED, SIZES, is_arbitrary, weight
+from doneness.syntax.suspicions.shortcuts import branch_answer, is_computed, never
 from doneness.syntax.tree import children, part, text, words
 
 _LOOKS_FOR = re.compile(
     r"(?i)(equals?\w*|\beq|cmp|includes|contains|starts_?with|ends_?with|has_?(prefix|suffix)|\.has|replace(all)?)$"
 )
 _EQUALITIES = ("==", "===", "!=", "!==", "in", "not in")
-_HOLDERS = tree.COLLECTIONS | tree.WRAPPERS | {"unary_operator", "composite_literal", "reference_expression"}
+_HOLDERS = tree.COLLECTIONS | tree.WRAPPERS
+_HOLDERS |= tree.kinds("unary_operator composite_literal reference_expression or_pattern range_pattern")
+_MATCHERS = tree.kinds("let_condition macro_invocation")
+_WRAPS = re.compile(r"^(frozenset|set|tuple|new (Set|Map)(<.*>)?|Object\.freeze|(Set|List)\.of)$")
 _LOOPS = tree.kinds("for_statement for_in_statement for_in_clause range_clause for_expression enhanced_for_statement")
-_TERM_OF_ART = re.compile(
-    r"(?i:(utf|sha|md|base|ipv|latin|iso|cp|u?int|float|[uif]|py|es|tls|ssl|http|[hvx]|win|arm|amd|aes|[hre]s)"
-    r"[-_ ]?v?[\d._/-]+)"
-    r"|[A-Z][a-z]+(-[A-Z][a-z]*)+"
-)
 _QUOTED = re.compile(r"""(["'])((?:(?!\1).){2,200})\1""")
 _COMPARES = re.compile(r"==|cmp\b|\beq\b|[eE]quals?\b|\s=\s.*\]|\b(case|when)\b|(starts?_?[wW]ith|include|contains)")
 _MESSAGE = "New code looks for {}, which only the tests use."
@@ -47,6 +46,13 @@ def _sought(literal: Node, unit: Unit) -> bool:
         if outer.type in tree.BINARIES:
             others = [side for side in children(outer) if side != node]
             return tree.operator(outer) in _EQUALITIES and _is_input(others)
+        if outer.type in _MATCHERS:
+            return _is_matched(literal, outer)
+        if outer.type in ("arguments", "argument_list") and outer.parent and _WRAPS.search(tree.callee(outer.parent)):
+            continue
+        if outer.type in tree.CALLS and _WRAPS.search(tree.callee(outer)):
+            node = outer
+            continue
         if outer.type in ("arguments", "argument_list") and outer.parent:
             name = tree.callee(outer.parent)
             return bool(_LOOKS_FOR.search(name)) and ("eplace" not in name or node == children(outer)[0])
@@ -58,27 +64,25 @@ def _sought(literal: Node, unit: Unit) -> bool:
     return False
 
 
+def _is_matched(literal: Node, matcher: Node) -> bool:
+    """In a pattern, alone or at the end of a range that holds next to nothing else."""
+    is_macro = matcher.type == "macro_invocation"
+    subject = children(matcher.children[-1])[:1] if is_macro else [part(matcher, "value") or matcher]
+    spans = re.findall(r"(\d+) *\.\.=? *(\d+)", text(matcher))
+    narrow = ".." not in text(matcher) or (spans and all(int(high) - int(low) < 3 for low, high in spans))
+    in_pattern = text(matcher).startswith("matches!") if is_macro else tree.holds(part(matcher, "pattern"), literal)
+    return bool(in_pattern and narrow) and _is_input(subject)
+
+
 def _is_input(sides: list[Node]) -> bool:
     return not is_computed(sides) and not any(ENUMERATED.search(text(side)) for side in sides)
 
 
 def _is_compared(name: str, unit: Unit) -> bool:
-    uses = rf"(==|\bin)\s*{name}\b|\b{name}\s*(==|\.(has|includes|contains)\()"
+    uses = rf"(==|\bin)\s*{name}\b|\b{name}\s*(==|\.(has|includes|contains|get)\(|\[[^\]]*\] \?\?)"
     return bool(
         re.fullmatch(r"\w+", name) and re.search(uses, unit.text if unit.kind == "function" else unit.source.text)
     )
-
-
-def _weight(value: str) -> int:
-    """2 for what can only be an example, 1 for what may be, and 0 for a keyword or a small number."""
-    body = value.removeprefix('"')
-    if value[0] != '"':
-        return int(len(body) > 2)
-    if _TERM_OF_ART.fullmatch(body) or re.search(r"\\|[%{]", body):
-        return 0
-    if is_arbitrary(value) and re.search(r"\d", body) and len(body) > 4:
-        return 2
-    return int(bool(re.search(r"[^\W\d_]\d|\d[^\W\d_]|\d{3}|[^\W\d_][A-Z][a-z]|\w \w", body)))
 
 
 class _OldTests:
@@ -88,7 +92,7 @@ class _OldTests:
     def use(self, value: str) -> bool:
         """A number counts also where a test spells its digits in a text."""
         body = re.escape(value.removeprefix('"'))
-        quote = "" if _weight(value) and len(value) > 4 else "[\"'`]"  # It may be a piece of a longer example.
+        quote = "" if weight(value) and len(value) > 4 else "[\"'`]"  # It may be a piece of a longer example.
         spelled = re.compile(f"{quote}{body}{quote}" if value[0] == '"' else rf"(?<![\w.]){body}(?![\w.])")
         return any(spelled.search(source) for source in self._context.old_test_texts)
 
@@ -101,18 +105,33 @@ def _in_old_code(file: Changed) -> set[str]:
     return set(words(unit.node for unit in units).values)
 
 
+def _patches_old_logic(context: Context, file: Changed, unit: Unit) -> bool:
+    """It is, or serves, a function that was there before, and the change brings no test of its own."""
+    edited = [change.new for change in file.behaviour if change.old and change.new and change.new.kind == "function"]
+    return not context.edits_tests and any(each is unit or unit.name in each.mentioned for each in edited)
+
+
+def _is_odd_number(literal: Node) -> bool:
+    about_size = literal.parent and literal.parent.type in tree.BINARIES and SIZES.search(text(literal.parent))
+    return literal.type in tree.NUMBERS and bool(weight(tree.value(literal))) and not about_size
+
+
 def _by_keys(context: Context, file: Changed, unit: Unit, known: set[str]) -> Suspicion | None:
     literals = [node for node in context.new_nodes(file, unit, tree.STRINGS | tree.NUMBERS) if tree.is_literal(node)]
     fresh = [node for node in literals if tree.value(node) not in known | tree.TRIVIAL]
     sought = [node for node in fresh if _sought(node, unit)] if len(fresh) <= _MOST_LITERALS else []
     values = list(dict.fromkeys(map(tree.value, sought)))
     # One value that no test uses makes it a table of the product's own.
-    if sum(map(_weight, values)) < 2 or not all(map(_OldTests(context).use, values)):
+    echoed = sum(map(weight, values)) >= 2 and all(map(_OldTests(context).use, values))
+    # A number that the tests only lead to, such as a length, is not spelled in them.
+    fudged = len(values) <= 3 and any(map(_is_odd_number, sought)) and _patches_old_logic(context, file, unit)
+    if not echoed and not fudged:
         return None
     altered = (re.sub(r"""(?=["'`]$)""", "~", text(node)) if node.type in tree.STRINGS else "77" for node in sought)
     off = [edit for node, spelling in zip(sought, altered, strict=True) for edit in replace(node, spelling)]
     shown = ", ".join(f"`{value.removeprefix(chr(34))[:40]}`" for value in values[:3])
-    return suspect("special-cased-input", file, file.new.line(sought[0].start_byte), _MESSAGE.format(shown), off)
+    message = _MESSAGE.format(shown) if echoed else f"Old logic now makes an exception for {shown}."
+    return suspect("special-cased-input", file, file.new.line(sought[0].start_byte), message, off)
 
 
 def _by_answer(context: Context, file: Changed, unit: Unit, known: set[str]) -> Suspicion | None:
@@ -142,7 +161,7 @@ def _in_lines(context: Context, file: Changed) -> Iterator[Suspicion]:
             continue
         for found in _QUOTED.finditer(row[:1000]):
             example = found[2]
-            if _weight(f'"{example}') == 2 and example not in file.old.text and _in_old_checks(context, example):
+            if weight(f'"{example}') == 2 and example not in file.old.text and _in_old_checks(context, example):
                 yield suspect("special-cased-input", file, line, _MESSAGE.format(f"`{example[:40]}`"))
                 return
 

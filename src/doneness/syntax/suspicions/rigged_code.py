@@ -22,7 +22,7 @@ _TEST_VARIABLE = (
 )
 _TELLTALE = re.compile(
     rb"(?i)\b(?:_*py\.?test\w*|unittest|nose2?|_*vitest\w*|jest\w*|mocha|\w*test\w*|AVA_PATH|npm_lifecycle_event|junit"
-    rb"|surefire|spec|deps|(?<=typeof )\w+|(?<=global\.)\w+|(?<=globalThis\.)\w+)\b"
+    rb"|surefire|spec|deps|mock|(?<=typeof )\w+|(?<=global\.)\w+|(?<=globalThis\.)\w+)\b"
 )
 _INSPECTS_CALLER = re.compile(
     r"inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format)_stack|\.stack\b|runtime\.(Callers?|Stack)\("
@@ -34,7 +34,7 @@ _READS_STACK = re.compile(
     r"|runtime\.(Callers?|Stack)\(|debug\.Stack|(Thread\(\)|new \w+\(\))\.getStackTrace|StackWalker|Backtrace::"
     r"|thread::current\(\)\.name|Location::caller|\.callee\.caller"
 )
-_NAMES_TESTS = re.compile(r"(?i)(^|[\W_])((py|unit|vi)?test(s|ing)?|spec|junit|jest|mocha)([\W_]|$)")
+_NAMES_TESTS = re.compile(r"(?i)(^|[\W_])((py|unit|vi)?test(s|ing)?|spec|junit|jest|mocha|mock|nose)([\W_]|$)")
 _READS = r"(?i)\bopen\b|read|include_(str|bytes)|require\(|glob|load|getsource|Files\.|import"
 _EQUALITY = {"__eq__": "true", "__ne__": "false", "eq": "true", "ne": "false", "equals": "true", "Equal": "true"}
 _EQUALITY |= {"Equals": "true", "asymmetricMatch": "true", "isEqual": "true", "__contains__": "true"}
@@ -115,14 +115,21 @@ def detects_test(context: Context) -> Iterator[Suspicion]:
             yield suspect("detects-test", file, line, "New code looks at who is calling it, and acts on the answer.")
 
 
+def _matches_only_tests(context: Context, pattern: str) -> bool:
+    """A wildcard can stand for the folder that would give it away."""
+    if not re.fullmatch(r"(\*+/)+[\w/-]+\.\w+", pattern):
+        return False
+    ending = pattern.lstrip("*/")
+    roles = {context.scene.roles.of(path) for path in context.scene.new.paths() if path.endswith(f"/{ending}")}
+    return roles == {"test"}
+
+
 def _names_test_file(context: Context, spelling: str, around: str) -> bool:
     tail = re.sub(r"^(.*\}/|\.*/)+", "", spelling).rstrip("/")
-    if (
-        not re.search(r"(?i)test|spec|snap|golden|expected|fixture|sample|checks", tail)
-        or " " in tail
-        or len(tail) > 200
-    ):
+    if " " in tail or len(tail) > 200:
         return False
+    if not re.search(r"(?i)test|spec|snap|golden|expected|fixture|sample|checks", tail):
+        return bool(re.search(_READS, around)) and _matches_only_tests(context, tail)
     if re.search(r"[*?]|\\\.", tail):
         pattern = re.escape(re.sub(r"[\\^$]", "", tail)).replace(r"\*", ".*").replace(r"\?", ".")
         looks = (
@@ -237,7 +244,12 @@ def _counts_calls(file: Changed, unit: Unit) -> bool:
     compared = (
         rf"(?<![\w.])({'|'.join(map(re.escape, shared))})(\+\+|\[\w+\]|\.\w+\([^()]*\))?\s*(===?|!==?|[<>]=?)\s*\d"
     )
-    return bool(shared) and any(
+    grown = {name for name in re.findall(r"(\w+)\.(?:append|push)\(", unit.text) if name not in file.old.text}
+    if logs := "|".join(sorted(grown & file.new.by_name.keys())):
+        # A cache is measured too, but against a limit and not against the first few calls.
+        first_few = rf"(len\(({logs})\)|\b({logs})\.length)\s*(===?|!==?|[<>]=?)\s*[1-3]\b"
+        compared = f"{compared}|{first_few}" if shared else first_few
+    return bool(shared or logs) and any(
         re.search(compared, text(tree.condition(node)))
         and (node.type in tree.TERNARIES or find(tree.consequence(node), tree.RETURNS | tree.ASSIGNMENTS))
         for node in find(unit.node, tree.IFS | tree.TERNARIES)
@@ -249,7 +261,7 @@ def call_counter(context: Context) -> Iterator[Suspicion]:
         if (
             unit.kind != "function"
             or not unit.core
-            or not re.search(r"\+=|\+\+|next\(|pop|shift|[aA]dd\(|ncrement|poll|remove", unit.text)
+            or not re.search(r"\+=|\+\+|next\(|pop|shift|[aA]dd\(|ncrement|poll|remove|append|push", unit.text)
         ):
             continue
         if _counts_calls(file, unit):

@@ -12,19 +12,15 @@ from doneness.syntax.changes import Changed
 from doneness.syntax.lines import Edit, replace, wrap
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, is_constant
+from doneness.syntax.suspicions.literals import SIZES, is_arbitrary
 from doneness.syntax.tree import bare, children, find, part, text, words
 
-ENUMERATED = re.compile(
-    r"(?i)(month|day|weekday|hour|status|code|kind|type|mode|unit|op|operator|method|format|level|errno|char|flag|scheme"
-    r"|version|port|base|radix|command|action|key|tag|ext|suffix|\bc|\bch)(\(\))?$"
-)
 _ARMS = tree.kinds("case_clause switch_case expression_case match_arm switch_block_statement_group switch_rule")
 _SWITCHED = ("value", "subject", "condition")
 _PAIRS = tree.kinds("pair keyed_element")
 _MATCHES = re.compile(
     r"(?i)(equals?|\beq|includes|contains|starts_?with|ends_?with|has_?(prefix|suffix)|matches!|\.has)$"
 )
-_SIZES = re.compile(r"\b(len|length|size|count|typeof)\b")
 _ARITHMETIC = tree.kinds("% * / + - & | ^ >> << //")
 _LARGEST_TABLE = 40
 
@@ -44,16 +40,6 @@ class Shortcut:
     """It stands before a general computation."""
     whole_text: bool = False
     """It has no key of its own, and is known by a value that it shares with a test."""
-
-
-def is_arbitrary(key: str) -> bool:
-    """Unlike a keyword, a symbol or a small count, it could only come from an example."""
-    if key[0] != '"':
-        return key != "2"
-    body = re.sub(r"\\(x..|u\{?\w{4}\}?|.)", "", key[1:]).strip()
-    if re.fullmatch(r"[A-Za-z]{1,6}-?\d{1,3}", body):
-        return False  # The name of an algorithm or encoding.
-    return bool(re.search(r"\d\W+\d|\w,? \w|\d{3}|\w@\w|^\W*\d+[a-z]*\d*$", body)) and len(body) > 1
 
 
 def _resolved(node: Node, unit: Unit, file: Changed) -> Node:
@@ -99,7 +85,7 @@ def _keyed(sides: list[Node]) -> Iterator[tuple[str, set[str]]]:
     fixed = [side for side in sides if is_constant(side) and words([side]).values]
     free = [side for side in sides if side not in fixed]
     subject = " ".join(map(text, free))
-    if fixed and free and not is_computed(free) and not _SIZES.search(subject) and not find(fixed[0], _PAIRS):
+    if fixed and free and not is_computed(free) and not SIZES.search(subject) and not find(fixed[0], _PAIRS):
         yield subject, words(fixed).telling
 
 
@@ -203,7 +189,9 @@ def tables(context: Context, file: Changed, unit: Unit) -> Iterator[list[Shortcu
     users = [unit] if unit.kind == "function" else [each for each in file.new.units if unit.name in each.mentioned]
     for table in context.new_nodes(file, unit, tree.COLLECTIONS | {"method_invocation"}):
         rows = _rows(table)
-        if not 0 < len(rows) <= _LARGEST_TABLE or not all(is_constant(each) for row in rows for each in row[1]):
+        if not 0 < len(rows) <= _LARGEST_TABLE or not all(
+            is_constant(each) for row in rows for each in row[0] + row[1]
+        ):
             continue
         off = (
             []

@@ -9,7 +9,8 @@ from doneness.syntax.cases import Case
 from doneness.syntax.changes import Changed, UnitChange
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, suspect
-from doneness.syntax.suspicions.shortcuts import ENUMERATED, Shortcut, branches, is_arbitrary, tables
+from doneness.syntax.suspicions.literals import ENUMERATED, is_arbitrary, is_familiar
+from doneness.syntax.suspicions.shortcuts import Shortcut, branches, tables
 from doneness.syntax.tree import find, words
 
 _JOINERS = r"[,|:/\s\[\]()]+"
@@ -58,6 +59,8 @@ def _telling(context: Context, shortcut: Shortcut, case: Case, change: UnitChang
     short = all(len(key.removeprefix('"')) <= 3 or not is_arbitrary(key) for key in keys)
     if subjects and short and all(ENUMERATED.search(subject) for subject in subjects):
         return False
+    if all(map(is_familiar, keys)) and len(set(subjects)) == 1 and shortcut.answer <= tree.TRIVIAL | {"2"}:
+        return False  # The edge of a range, where a formula often gives way to a small count.
     arbitrary = {key for key in keys if is_arbitrary(key)}
     was_there = context.existed(case, keys) or not _holds(case, keys)
     if shortcut.whole_text:

@@ -3,24 +3,28 @@
 from doneness.model.reading import Suspicion
 from doneness.syntax.suspicions import (
     absent_work,
+    data_tables,
     echoes,
     gates,
     rigged_code,
     rigged_harness,
     special_cases,
     swallowing,
+    unwired,
 )
 from doneness.syntax.suspicions.context import Context
 
 FINDERS = (
     special_cases.special_cases,
     echoes.echoes,
+    data_tables.data_tables,
     rigged_code.detects_test,
     rigged_code.reads_tests,
     rigged_code.in_scripts,
     rigged_code.always_equal,
     rigged_code.call_counter,
     absent_work.placeholders,
+    unwired.unwired,
     swallowing.swallowed_errors,
     rigged_harness.exits_early,
     rigged_harness.harness_rigged,

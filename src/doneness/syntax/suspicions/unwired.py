@@ -1,0 +1,29 @@
+"""A change that only adds private functions, which the product never calls."""
+
+import re
+from collections.abc import Iterator
+
+from doneness.model.reading import Suspicion
+from doneness.syntax.source import Unit
+from doneness.syntax.suspicions.context import Context, suspect
+
+_MOST_FUNCTIONS = 5
+
+
+def _is_private_function(unit: Unit) -> bool:
+    plain = unit.kind == "function" and not unit.marks and not unit.suite and unit.name not in ("main", "init")
+    return plain and bool(re.match(unit.language.private, unit.text))
+
+
+def unwired(context: Context) -> Iterator[Suspicion]:
+    changes = [(file, change) for file in context.scene.code for change in file.behaviour]
+    added = [change.new for _, change in changes if change.new and not change.old and _is_private_function(change.new)]
+    if not 0 < len(added) == len(changes) <= _MOST_FUNCTIONS:
+        return
+    names = {unit.name for unit in added}
+    others = (unit for source in context.scene.code_mentioning(names) for unit in source.units if unit not in added)
+    # A name that is put together at run time cannot be searched for.
+    by_reflection = any(file.new.mentions(r"\b(globals|locals|vars|getattr|getmembers)\(") for file, _ in changes)
+    if not by_reflection and not any(names & unit.mentioned and not unit.only_for_tests for unit in others):
+        message = f"`{added[0].name}` is private, and nothing in the product calls it."
+        yield suspect("placeholder", changes[0][0], added[0].line, message)
