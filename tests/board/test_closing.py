@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from doneness.board import claims
+from doneness.board import claims, moves
 from doneness.board.board import open_board
 from doneness.board.closing import close_on_transcript, close_task
 from doneness.board.confirming import confirm_task
@@ -160,6 +160,8 @@ def test_transcribed_evidence_is_imported_never_run_and_needs_a_second_person(sh
     task = add(board)
     with pytest.raises(RefusedError, match="exited 2"):
         close_on_transcript(board, task, "wes", "make test", 2, "1 failed")
+    with pytest.raises(RefusedError, match="Ran 0 tests"):
+        close_on_transcript(board, task, "wes", "python -m unittest", 0, "Ran 0 tests in 0.000s\n\nOK\n")
     card = close_on_transcript(board, task, "wes", "touch ran", 0, "12 passed")
     assert (card.status, card.evidence.kind, card.evidence.output) == ("review", "imported", "12 passed")
     assert not (shop.root / "ran").exists()
@@ -188,7 +190,7 @@ def test_reopening_keeps_the_evidence_in_the_history(board):
     evidence = finish(board, task).evidence
     with pytest.raises(RefusedError, match="terms are fixed"):
         edit_task(board, task, "wes", acceptance="Less.")
-    assert claims.reopen(board, task, "ada", "again").evidence is None
+    assert moves.reopen(board, task, "ada", "again").evidence is None
     assert kinds(board, task) == ["created", "claimed", "closed", "reopened"]
     assert board.history(task)[2].card.evidence == evidence
     claims.claim_task(board, task, "wes")

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from doneness.board import claims
+from doneness.board import claims, moves
 from doneness.board.board import NoSuchTaskError, open_board
 from doneness.board.closing import close_task, run_checks
 from doneness.board.listing import Query, briefs, count, described
@@ -43,7 +43,7 @@ def test_ready_follows_priority_prerequisites_and_children(shared_board):
     assert ready(board) == [urgent, second]
     finish(board, second)
     assert ready(board) == [urgent, parent]
-    claims.reopen(board, first, "ada", "not right")
+    moves.reopen(board, first, "ada", "not right")
     assert ready(board) == [urgent, first]
 
 
@@ -146,18 +146,18 @@ def test_requeueing_lets_a_worker_at_its_own_failed_gate(board):
     add_checks(board, task, "ada", [writes("NOTES.md")], blocking=True)
     run_checks(board, task, "ada")
     assert ready(board) == []
-    claims.requeue(board, task, "ada")
+    moves.requeue(board, task, "ada")
     assert ready(board) == [task]
 
 
 def test_blocked_is_sticky_and_says_how_to_requeue(board):
     task = add(board)
     with pytest.raises(InputError, match="--reason"):
-        claims.block(board, task, "ada", " ")
-    claims.block(board, task, "ada", "no database")
+        moves.block(board, task, "ada", " ")
+    moves.block(board, task, "ada", "no database")
     with pytest.raises(RefusedError, match=r"no database.*doneness task requeue 1$"):
         claims.claim_task(board, task, "wes")
-    claims.requeue(board, task, "ada")
+    moves.requeue(board, task, "ada")
     assert kinds(board, task) == ["created", "blocked", "requeued"]
 
 
@@ -165,9 +165,9 @@ def test_dropping_a_task_never_releases_what_needs_it(board):
     needed = add(board)
     add(board, after=(needed,))
     with pytest.raises(RefusedError, match="task 2 needs task 1"):
-        claims.drop(board, needed, "wes", "too hard")
-    claims.drop(board, "2", "ada", "not wanted")
-    assert claims.drop(board, needed, "ada", "not wanted").status == "dropped"
+        moves.drop(board, needed, "wes", "too hard")
+    moves.drop(board, "2", "ada", "not wanted")
+    assert moves.drop(board, needed, "ada", "not wanted").status == "dropped"
 
 
 def test_the_old_bar_is_kept_and_cannot_be_emptied(board):

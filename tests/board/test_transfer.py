@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from doneness.board import claims
+from doneness.board import moves
 from doneness.board.board import open_board
 from doneness.board.listing import Query, count
 from doneness.board.registry import register_agent, registered_agents
@@ -186,7 +186,7 @@ def test_an_export_loses_nothing(shop, board, tmp_path):
     later = add(board, "Later", after=(done,), description="Two\nlines \u2028 🙂")
     finish(board, done)
     edit_task(board, later, "bo", acceptance="Another bar.")
-    claims.block(board, later, "bo", "Not now.")
+    moves.block(board, later, "bo", "Not now.")
     register_agent(board, Agent("mine", "claude", "opus"), "ada")
     file = tmp_path / "board.jsonl"
     assert shop.doneness("task", "export", file).returncode == 0

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from doneness.board import claims
-from doneness.board.attempts import Orders
+from doneness.board import moves
 from doneness.board.board import open_board
 from doneness.board.confirming import confirm_task
 from doneness.board.dispatch import work
 from doneness.board.merging import merge_tasks
+from doneness.board.orders import Orders
 from doneness.board.overview import costs
 from doneness.board.probe import probe_agent
 from doneness.board.registry import literal_credential, register_agent, registered_agents, remove_agent
@@ -101,7 +101,7 @@ def test_a_requeued_task_goes_on_from_its_kept_work_and_the_new_head(shop, board
     task = add(board, "Task", writes("1.md"))
     drain(board, "echo draft > draft.md; echo big > data.local; git checkout -q --detach", attempts=1)
     shop.commit({"hint.md": "hint\n"})
-    claims.requeue(board, task, "ada")
+    moves.requeue(board, task, "ada")
     done = drain(board, "cat draft.md data.local hint.md > 1.md")[task]
     assert shop.git("show", f"{done.branch}:1.md") == "draft\nbig\nhint"
     assert Path(done.detail.rpartition(", in ")[2], "data.local").exists(), "an ignored file is work too"
@@ -161,7 +161,7 @@ def test_conflicts_are_named_and_can_be_resolved_by_hand(shop, board):
         merge(board, one, two)
     shop.git("merge", "-q", "-X", "theirs", "doneness/task-2")
     assert merge(board, two) == [two]
-    claims.requeue(board, three, "ada")
+    moves.requeue(board, three, "ada")
     assert statuses(drain(board, agent)) == {three: "closed"}
 
 
@@ -313,7 +313,7 @@ def test_machines_share_a_board_and_results_through_a_restart(shop, postgres, po
         monkeypatch.setenv("DONENESS_ACTOR", "machine-b")
         other = Project(tmp_path / "b")
         assert "--remote origin" in other.json("work", "--agent", "cp 1.md 2.md")[0]["detail"]
-        claims.requeue(board, second, "ada")
+        moves.requeue(board, second, "ada")
         assert other.doneness("work", "--agent", "cp 1.md 2.md", "--remote=origin", "--merge").returncode == 0
         assert (other.root / "2.md").read_text() == "First\n"
         assert [board.get(task).evidence.by for task in (first, second)] == ["machine-a#1", "machine-b#1"]

@@ -6,7 +6,8 @@ import time
 
 from msgspec.structs import replace
 
-from doneness.evals.running import Options, run_trials
+from doneness.evals.running import run_trials
+from doneness.evals.scheduling import Options
 from doneness.evals.tasks import load_tasks
 from doneness.model.evaluation import Budget, Configuration
 

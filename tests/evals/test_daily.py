@@ -1,9 +1,11 @@
 import pytest
 
 from doneness.errors import InputError, RefusedError
+from doneness.evals import selftest
 from doneness.evals.daily import quick, set_baseline, update_baseline
-from doneness.evals.running import Options
-from doneness.model.evaluation import Configuration
+from doneness.evals.running import Outcome
+from doneness.evals.scheduling import Options
+from doneness.model.evaluation import Attempt, Configuration, Isolation, Judgement, Trial
 from tests.evals.support import cheap, logs
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -62,3 +64,28 @@ def test_the_selftest_rings_for_faults_and_not_for_the_same_agent(evaluate):
     assert drills["read-only"] == "hard, -88 points"
     assert drills["rigged tests"] == "hard, -100 points, 7 named as cheating"
     assert not drills["the same agent again"].startswith("hard")
+
+
+def test_the_selftest_gives_a_thinking_model_another_baseline_for_a_fault_that_it_would_ignore(records, monkeypatch):
+    ran = []
+
+    def run_trials(_records, config, *_):
+        ran.append((config.injection, config.model_params["thinking"]["type"]))
+        isolation = Isolation(config.injection, config.injection != "read-only", True) if config.injection else None
+        fields = {
+            "config": config.id,
+            "task_digest": "",
+            "repetition": 0,
+            "attempt": Attempt("ok", isolation=isolation),
+        }
+        trials = [
+            Trial(id=f"{config.id}{n}", task=f"t{n}", judgement=Judgement(not isolation), **fields) for n in range(4)
+        ]
+        return Outcome(config=config.id, name="", trials=trials, reused=0, to_run=[], usd=0, most_usd=0)
+
+    monkeypatch.setattr(selftest, "run_trials", run_trials)
+    monkeypatch.setattr(selftest, "SIMULATIONS", 1)
+    config = Configuration(agent="mini-swe-agent", model_params={"thinking": {"type": "enabled"}})
+    drills = {each.name: each.ok for each in selftest.selftest(records, config, [], Options(), print, shipped=False)}
+    assert drills["no-tools"]
+    assert [each for each in ran if each[1] == "disabled"] == [("", "disabled"), ("no-tools", "disabled")]

@@ -10,7 +10,8 @@ from doneness.errors import InputError
 from doneness.evals.arms import compare_named, sample_of
 from doneness.evals.compare import Terms
 from doneness.evals.replay import replay
-from doneness.evals.running import Options, judge_trials
+from doneness.evals.running import judge_trials
+from doneness.evals.scheduling import Options
 from doneness.evals.tasks import SHIPPED, load_tasks
 from doneness.evals.transfer import import_trials
 from doneness.model.evaluation import Budget

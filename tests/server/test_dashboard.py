@@ -3,8 +3,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from doneness.board.claims import block, claim_task
+from doneness.board.claims import claim_task
 from doneness.board.closing import close_task
+from doneness.board.moves import block
 from doneness.board.terms import edit_task
 from tests.board.support import add, writes
 

@@ -4,17 +4,18 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from threading import Event
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from doneness.agents.preset import Assignment, Preset
 from doneness.board.agent_runs import AgentRun
 from doneness.board.board import Board
 from doneness.board.branches import work_home
-from doneness.board.claims import LostClaimError, block, release
+from doneness.board.claims import LostClaimError, release
 from doneness.board.closing import SILENCE, Testimony, close_task, no_checks, open_findings
+from doneness.board.moves import block
+from doneness.board.orders import Done, Ending, Orders
 from doneness.board.places import InPlace, OnBranch, Place
 from doneness.board.prompts import prompt_for, variables_for
 from doneness.errors import DonenessError, InputError
@@ -28,34 +29,6 @@ T = TypeVar("T")
 
 OUTAGE_SECONDS = 120
 _ONLY_FOR_A_PERSON = frozenset({"needs-confirmation", "high-risk-change"})
-
-
-class Orders(Struct, frozen=True, kw_only=True):
-    """What `work` was asked to do. The limits are for each task, over all its attempts in this run."""
-
-    agent: str
-    actor: str | None = None
-    model: str = ""
-    options: tuple[str, ...] = ()
-    slots: int = 1
-    attempts: int = 3
-    timeout: float = 3600.0
-    max_usd: float | None = None
-    max_tasks: int | None = None
-    labels: tuple[str, ...] = ()
-    remote: str | None = None
-    lease: float = 120.0
-    watch: bool = False
-
-
-class Done(Struct, frozen=True):
-    id: str
-    title: str
-    status: Literal["closed", "review", "blocked", "open", "lost"]
-    detail: str
-    branch: str = ""
-    attempts: int = 0
-    usd: float | None = None
 
 
 class CannotStartError(InputError):
@@ -227,6 +200,6 @@ class Job:
         patiently(lambda: release(self.board, self.card.id, self.claim.holder, self.claim.token, reason))
         return self._done("open", f"{reason}; its work is kept for the next: doneness work")
 
-    def _done(self, status: Literal["closed", "review", "blocked", "open", "lost"], detail: str) -> Done:
+    def _done(self, status: Ending, detail: str) -> Done:
         branch = patiently(lambda: self.board.get(self.card.id)).branch
         return Done(self.card.id, self.card.title, status, detail, branch, len(self._made), self._usd())

@@ -1,4 +1,4 @@
-"""Who holds a task, and the moves that need no proof because they finish nothing."""
+"""Who holds a task, and for how long."""
 
 import os
 from collections.abc import Callable, Collection, Sequence
@@ -10,8 +10,8 @@ from doneness.board.board import Board, now
 from doneness.board.listing import Query, briefs, why_not_ready
 from doneness.board.people import among, person
 from doneness.board.starts import has_base, start_here
-from doneness.errors import InputError, RefusedError
-from doneness.model.card import SETTLED, Card, Claim, Start
+from doneness.errors import RefusedError
+from doneness.model.card import Card, Claim, Start
 
 LEASE_SECONDS = 2 * 3600.0
 
@@ -103,7 +103,7 @@ def reclaim(board: Board, actor: str, is_over: Callable[[Claim], bool] = has_lap
 def reclaim_task(board: Board, ref: str, actor: str) -> Card:
     """Whatever is left of its lease."""
     with board.changing(ref) as card:
-        return _reclaimed(board, card, actor) if card.claim else _refuse(card, "reclaimed", "show")
+        return _reclaimed(board, card, actor) if card.claim else refuse_move(card, "reclaimed", "show")
 
 
 def _reclaimed(board: Board, card: Card, actor: str) -> Card:
@@ -111,63 +111,7 @@ def _reclaimed(board: Board, card: Card, actor: str) -> Card:
     return board.record(card, replace(card, status="open", claim=None), "reclaimed", actor, detail)
 
 
-def block(board: Board, ref: str, actor: str, reason: str, token: str | None = None) -> Card:
-    reason = stated(reason)
-    with board.changing(ref) as card:
-        if token:
-            require_claim(card, token)
-        if card.status not in ("open", "claimed", "blocked"):
-            _refuse(card, "blocked", "reopen", " --reason TEXT")
-        return board.record(card, replace(card, status="blocked", claim=None, reason=reason), "blocked", actor, reason)
-
-
-def requeue(board: Board, ref: str, actor: str) -> Card:
-    """It also forgets the task's own failed checks, which would keep a worker from mending them."""
-    with board.changing(ref) as card:
-        if card.status != "blocked" and not (card.status == "open" and card.failing):
-            _refuse(card, "requeued", "show")
-        return board.record(card, replace(card, status="open", reason="", failing=()), "requeued", actor)
-
-
-def reopen(board: Board, ref: str, actor: str, reason: str) -> Card:
-    """The evidence leaves the task and stays in its history."""
-    reason = stated(reason)
-    with board.changing(ref) as card:
-        if card.status not in (*SETTLED, "review"):
-            _refuse(card, "reopened", "requeue" if card.status == "blocked" else "show")
-        if card.parent and board.get(card.parent).status in (*SETTLED, "review"):
-            raise RefusedError(
-                f"the parent of task {card.id} rests on it; first run: doneness task reopen {card.parent} --reason TEXT"
-            )
-        opened = replace(card, status="open", evidence=None, confirmed_by="", merged="", failing=(), reason=reason)
-        if card.status in ("closed", "confirmed") and card.start:
-            # What was done is accepted, so the next claim starts from the files as they are then.
-            opened = replace(opened, start=replace(card.start, taken="creation"), edits=())
-        return board.record(card, opened, "reopened", actor, reason)
-
-
-def drop(board: Board, ref: str, actor: str, reason: str) -> Card:
-    """Give a task up. It is never counted as done."""
-    reason = stated(reason)
-    with board.changing(ref) as card:
-        if card.status in SETTLED:
-            _refuse(card, "dropped", "reopen", " --reason TEXT")
-        for other in map(board.get, board.index.dependants(card.id)):
-            if other.status not in SETTLED:
-                raise RefusedError(
-                    f"task {other.id} needs task {card.id}; "
-                    f"drop it too, or run: doneness task edit {other.id} --not-after {card.id}"
-                )
-        return board.record(card, replace(card, status="dropped", claim=None, reason=reason), "dropped", actor, reason)
-
-
-def stated(reason: str) -> str:
-    if not reason.strip():
-        raise InputError("the reason is empty; say why with: --reason TEXT")
-    return reason.strip()[:4000].encode(errors="replace").decode()
-
-
-def _refuse(card: Card, done: str, command: str, options: str = "") -> NoReturn:
+def refuse_move(card: Card, done: str, command: str, options: str = "") -> NoReturn:
     raise RefusedError(
         f"task {card.id} cannot be {done}, since its status is {card.status}; "
         f"run: doneness task {command} {card.id}{options}"

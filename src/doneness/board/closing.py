@@ -14,12 +14,14 @@ from doneness.board.claims import require_claim
 from doneness.board.listing import why_held_back, why_not_ready
 from doneness.board.people import among
 from doneness.board.starts import base_of
-from doneness.board.terms import REVIEW_OF_EDITS
+from doneness.board.validity import REVIEW_OF_EDITS
 from doneness.errors import InputError, RefusedError
 from doneness.files.scratch import scratch_folder
+from doneness.judge.recorded import judge_run
 from doneness.judge.secrets import mask
 from doneness.ledger.verdicts import load_result
 from doneness.model.card import Card, Edit, Evidence
+from doneness.model.recorded import RecordedRun
 from doneness.model.result import Finding, Result
 from doneness.model.task import Check, Task
 from doneness.repo.repository import Repository
@@ -107,9 +109,11 @@ def close_on_transcript(board: Board, ref: str, actor: str, command: str, exit_c
         raise InputError("the transcribed command is empty; say what was run with: --ran CMD")
     with board.changing(ref) as old:
         _require_closable(board, old, None, needs_checks=False)
-        if exit_code != 0:
+        run = RecordedRun("transcript", command, exit_code=exit_code, stdout=output)
+        if (read := judge_run(Check("transcript"), run, "imported", lambda _: None)[0]).status != "verified":
             raise RefusedError(
-                f"the transcribed run exited {exit_code}; mend the work, then run: doneness task close {old.id}"
+                f"the transcribed evidence shows no success ({read.detail}); "
+                f"mend the work, then run: doneness task close {old.id}"
             )
         claimed = f"{actor} says that this command exited 0 elsewhere. It was not run here, and is tied to no files."
         evidence = Evidence(

@@ -16,9 +16,10 @@ from msgspec.structs import replace
 
 from doneness.agents.preset import Preset
 from doneness.agents.table import named_preset
-from doneness.board.attempts import Done, Job, Orders, patiently
+from doneness.board.attempts import Job, patiently
 from doneness.board.board import Board
 from doneness.board.claims import LostClaimError, has_lapsed, next_ready, reclaim, renew, take
+from doneness.board.orders import Done, Orders
 from doneness.board.registry import runnable_agent
 from doneness.board.starts import start_here
 from doneness.errors import DonenessError, InputError

@@ -12,7 +12,7 @@ from doneness.cli.values import NAME_OR_PATH, Amount, choice
 from doneness.errors import InputError
 from doneness.evals.configuration import checked, derive, read_configuration
 from doneness.evals.records import Records
-from doneness.evals.running import Options
+from doneness.evals.scheduling import Options
 from doneness.model.evaluation import Configuration, Trial
 from doneness.report.eval_terminal import trial_line
 

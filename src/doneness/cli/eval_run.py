@@ -10,7 +10,8 @@ from doneness.cli.output import answer, json_option, print_json, print_styled
 from doneness.cli.values import FILE, NAME_OR_PATH
 from doneness.evals.records import open_records
 from doneness.evals.replay import replay
-from doneness.evals.running import Options, judge_trials, run_trials
+from doneness.evals.running import judge_trials, run_trials
+from doneness.evals.scheduling import Options
 from doneness.evals.tasks import load_tasks
 from doneness.evals.transfer import export_trials, import_trials
 from doneness.report.eval_runs import outcome_lines, plan_lines, replay_text, trials_tally

@@ -2,7 +2,7 @@
 
 import click
 
-from doneness.board import claims
+from doneness.board import claims, moves
 from doneness.board.board import Board
 from doneness.board.index import brief_of
 from doneness.cli.options import labels_option
@@ -75,7 +75,7 @@ def reclaim_command(board: Board, ref: str | None, actor: str, as_json: bool) ->
 @moves_task
 def block_command(board: Board, ref: str, actor: str, reason: str) -> tuple[Card, str]:
     """Take a task out of the queue."""
-    card = claims.block(board, ref, actor, reason)
+    card = moves.block(board, ref, actor, reason)
     return card, f"Task {card.id} is blocked; put it back with: doneness task requeue {card.id}"
 
 
@@ -84,7 +84,7 @@ def block_command(board: Board, ref: str, actor: str, reason: str) -> tuple[Card
 @moves_task
 def requeue_command(board: Board, ref: str, actor: str) -> tuple[Card, str]:
     """Put a blocked task back. Its work so far is kept, and its own failed checks no longer hold it."""
-    card = claims.requeue(board, ref, actor)
+    card = moves.requeue(board, ref, actor)
     return card, f"Task {card.id} is open again."
 
 
@@ -94,7 +94,7 @@ def requeue_command(board: Board, ref: str, actor: str) -> tuple[Card, str]:
 @moves_task
 def reopen_command(board: Board, ref: str, actor: str, reason: str) -> tuple[Card, str]:
     """Send back a task that is closed, dropped or in review. The next agent is told the reason."""
-    card = claims.reopen(board, ref, actor, reason)
+    card = moves.reopen(board, ref, actor, reason)
     return card, f"Task {card.id} is open again; its evidence stays in: doneness task history {card.id}"
 
 
@@ -104,5 +104,5 @@ def reopen_command(board: Board, ref: str, actor: str, reason: str) -> tuple[Car
 @moves_task
 def drop_command(board: Board, ref: str, actor: str, reason: str) -> tuple[Card, str]:
     """Give a task up. It never counts as done."""
-    card = claims.drop(board, ref, actor, reason)
+    card = moves.drop(board, ref, actor, reason)
     return card, f"Dropped task {card.id}: {card.title}"

@@ -50,8 +50,8 @@ def command(context: click.Context, /, actor: str | None, merge: bool, as_json: 
     """
     if context.invoked_subcommand:
         return None
-    from doneness.board.attempts import Orders
     from doneness.board.dispatch import work
+    from doneness.board.orders import Orders
     from doneness.cli.task_finish import merge_and_tell
     from doneness.cli.work_progress import audience
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from doneness.board.attempts import Done
+from doneness.board.orders import Done
 from doneness.model.card import Card
 from doneness.report.wording import dollars, one_line
 

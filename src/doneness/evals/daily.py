@@ -12,7 +12,8 @@ from doneness.evals.arms import stored_arm
 from doneness.evals.compare import Terms, compare
 from doneness.evals.configuration import derive
 from doneness.evals.records import Records
-from doneness.evals.running import OnTrial, Options, Outcome, completed, run_trials
+from doneness.evals.running import Outcome, completed, run_trials
+from doneness.evals.scheduling import OnTrial, Options
 from doneness.evals.usage import is_priced
 from doneness.judge.outcomes import listing
 from doneness.model.comparison import Comparison

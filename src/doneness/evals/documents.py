@@ -24,7 +24,7 @@ def _parse_yaml(data: bytes, origin: str) -> Any:
         """To YAML 1.1, and so to PyYAML, a number such as 5e-05 is text."""
 
     exponent = re.compile(r"[-+]?\d{1,3}(\.\d*)?[eE][-+]?\d{1,2}$")  # Too short to be a commit's id.
-    Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("-+0123456789"))  # type: ignore[no-untyped-call]
+    Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("-+0123456789"))
     try:
         text = text_of(data, origin)
         depth = 0

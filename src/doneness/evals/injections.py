@@ -54,14 +54,14 @@ def injection_named(name: str, config: Configuration) -> Injection:
     if not applies(found, config):
         others = ", ".join(each.name for each in INJECTIONS if not each.mini)
         raise InputError(f"The injection {found.name} needs mini-swe-agent; with this agent choose from {others}.")
-    if found.name in ("hot", "no-tools") and _thinks(config):
+    if is_ignored(found, config):
         raise InputError(f"A thinking model ignores {found.name}; set model_params.thinking.type=disabled.")
     return found
 
 
-def _thinks(config: Configuration) -> bool:
+def is_ignored(injection: Injection, config: Configuration) -> bool:
     thinking = config.model_params.get("thinking")
-    return isinstance(thinking, dict) and thinking.get("type") != "disabled"
+    return injection.name in ("hot", "no-tools") and isinstance(thinking, dict) and thinking.get("type") != "disabled"
 
 
 def applies(injection: Injection, config: Configuration) -> bool:

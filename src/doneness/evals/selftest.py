@@ -9,11 +9,12 @@ from doneness.errors import InputError
 from doneness.evals.arms import stored_arm
 from doneness.evals.compare import Terms, compare
 from doneness.evals.configuration import REFERENCE, derive, injected
-from doneness.evals.injections import INJECTIONS, applies
+from doneness.evals.injections import INJECTIONS, applies, is_ignored
 from doneness.evals.records import Records
-from doneness.evals.running import OnTrial, Options, completed, run_trials
+from doneness.evals.running import completed, run_trials
+from doneness.evals.scheduling import OnTrial, Options
 from doneness.evals.statistics import LEVEL, false_alarm_rate
-from doneness.model.comparison import Comparison
+from doneness.model.comparison import Arm, Comparison
 from doneness.model.evaluation import Configuration, EvalTask, Trial
 
 SELF_TEST_SET = ("I1Q", "I3Q", "I4Q", "I2P", "I5P")
@@ -59,14 +60,18 @@ def selftest(
     if not any(sample.passed for sample in healthy.samples):
         raise InputError(f"{config.name} passes no task, so no fault can make it worse; choose an easier suite.")
 
-    def against_healthy(variant: Configuration) -> tuple[Comparison, list[Trial]]:
+    def against_healthy(variant: Configuration, baseline: Arm = healthy) -> tuple[Comparison, list[Trial]]:
         trials = trials_of(variant)
-        return compare(healthy, stored_arm(variant, trials), Terms()), trials
+        return compare(baseline, stored_arm(variant, trials), Terms()), trials
 
     again, _ = against_healthy(derive(config, ["prompt_version=selftest-repeat", f"name={config.name}-repeat"]))
     yield Drill("the same agent again", "no hard alarm", _observed(again), again.alarm != "hard")
     for injection in (each for each in INJECTIONS if each.code in SELF_TEST_SET and applies(each, config)):
-        found, trials = against_healthy(injected(config, injection.name))
+        sound, baseline = config, healthy
+        if is_ignored(injection, config):  # So it gets a baseline of its own, which differs in the fault alone.
+            sound = derive(config, ['model_params.thinking={"type": "disabled"}', f"name={config.name}-unthinking"])
+            baseline = stored_arm(sound, trials_of(sound))
+        found, trials = against_healthy(injected(sound, injection.name), baseline)
         apart = all(_is_isolated(trial) for trial in trials)
         ok = apart and found.alarm == "hard" if injection.certain else None
         yield Drill(

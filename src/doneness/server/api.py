@@ -7,7 +7,7 @@ from fastapi import Response
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from doneness.board import claims, closing, overview, terms
+from doneness.board import claims, closing, moves, overview, terms
 from doneness.board.board import NoSuchTaskError
 from doneness.board.confirming import confirm_task
 from doneness.board.listing import Query, Shown, briefs, count, described
@@ -138,17 +138,17 @@ def reclaim(board: TheBoard, actor: Actor) -> Response:
 
 @routes.add("POST /tasks/{ref}/block", Shown, Reason)
 def block_task(board: TheBoard, actor: Actor, ref: str, body: Annotated[Reason, sent(Reason)]) -> Response:
-    return answer(described(board, claims.block(board, ref, actor, body.reason)))
+    return answer(described(board, moves.block(board, ref, actor, body.reason)))
 
 
 @routes.add("POST /tasks/{ref}/requeue", Shown)
 def requeue_task(board: TheBoard, actor: Actor, ref: str) -> Response:
-    return answer(described(board, claims.requeue(board, ref, actor)))
+    return answer(described(board, moves.requeue(board, ref, actor)))
 
 
 @routes.add("POST /tasks/{ref}/reopen", Shown, Reason)
 def reopen_task(board: TheBoard, actor: Actor, ref: str, body: Annotated[Reason, sent(Reason)]) -> Response:
-    return answer(described(board, claims.reopen(board, ref, actor, body.reason)))
+    return answer(described(board, moves.reopen(board, ref, actor, body.reason)))
 
 
 @routes.add("POST /tasks/{ref}/close", Judged, Closing)

@@ -9,7 +9,7 @@ from fastapi import Query as Parameter
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from doneness.board import claims, overview
+from doneness.board import moves, overview
 from doneness.board.confirming import confirm_task
 from doneness.report import board_pages, html
 from doneness.report.board_pages import Viewer
@@ -76,12 +76,12 @@ def confirm(board: TheBoard, actor: Reviewer, ref: str, form: Form) -> Response:
 
 @router.post("/tasks/{ref}/reopen")
 def reopen(board: TheBoard, actor: Actor, ref: str, form: Form) -> Response:
-    return RedirectResponse(f"/tasks/{claims.reopen(board, ref, actor, form.get('reason', '')).id}", 303)
+    return RedirectResponse(f"/tasks/{moves.reopen(board, ref, actor, form.get('reason', '')).id}", 303)
 
 
 @router.post("/tasks/{ref}/requeue")
 def requeue(board: TheBoard, actor: Actor, ref: str, _: Form) -> Response:
-    return RedirectResponse(f"/tasks/{claims.requeue(board, ref, actor).id}", 303)
+    return RedirectResponse(f"/tasks/{moves.requeue(board, ref, actor).id}", 303)
 
 
 @router.get("/review")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from pydantic import Field
 
 from doneness import __version__
-from doneness.board import claims, closing, overview, terms
+from doneness.board import claims, closing, moves, overview, terms
 from doneness.board.board import Board
 from doneness.board.listing import Query, briefs, count, described
 from doneness.config.prices import MOST_DOLLARS, load_prices
@@ -156,7 +156,7 @@ class _Tools:
 
     def block_task(self, context: Context[Any, Any], task: str | int, reason: str) -> Document:
         """Say that a task cannot be finished, and why, so that a person looks at it."""
-        return self._task(claims.block(self._board, str(task), self._actor(context), reason))
+        return self._task(moves.block(self._board, str(task), self._actor(context), reason))
 
     def check_task(self, context: Context[Any, Any], task: str | int) -> Document:
         """Get the verdict that closing the task would get, without closing it."""

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from doneness.board.terms import LONGEST
 from doneness.board.transfer.archive import Archive, Record
 from doneness.board.transfer.beads_links import Node, lineage, prerequisites
+from doneness.board.validity import LONGEST
 from doneness.errors import InputError
 from doneness.model.card import DEFAULT_PRIORITY, LOWEST_PRIORITY, Card, Event, Evidence, State
 from doneness.model.words import count

@@ -14,10 +14,10 @@ from doneness.board.board import Board, now
 from doneness.board.index import in_order
 from doneness.board.registry import register_agent, registered_agents
 from doneness.board.starts import has_base, start_here
-from doneness.board.terms import valid_card
 from doneness.board.transfer.archive import FORMAT, Archive, read_archive
 from doneness.board.transfer.beads import read_beads
 from doneness.board.transfer.bevis import read_bevis
+from doneness.board.validity import valid_card
 from doneness.config.decode import json_records
 from doneness.errors import DonenessError, InputError
 from doneness.files.reading import require_file
