@@ -19,6 +19,7 @@ _VOCABULARY = re.compile(
     r"|parametrize|each|forEach|subTest|Run|Helper|Parallel|DeepEqual|range|\w*Source|Test|test|case"
 )
 """Calls that belong to a style of testing, and not to what is tested."""
+_BLANK = re.compile(r'"(\s|\\[nrt])*')
 _MOST_COMPARED = 100
 _WORST_FIRST: tuple[EditKind, ...] = ("weakened", "expectation", "gained", "kept")
 
@@ -132,7 +133,8 @@ def _covered(check: Check, old: Case, candidates: Sequence[Case]) -> bool:
         # Where either side takes its values from a table, the two checks have few words in common.
         tabled = case.unit.name != old.unit.name and _subjects(old.own_words) & case.words.calls
         for each in (each for each in live if each.key not in known or each not in case.own_checks or case.rows):
-            if tabled and each.strength > Strength.WEAK and not (each.words.telling and check.words.telling):
+            spelled_out = any(not _BLANK.fullmatch(value) for value in each.words.telling)
+            if tabled and each.strength > Strength.WEAK and not (spelled_out and check.words.telling):
                 return True
             if (wanted or similarity(atoms(each), atoms(check)) > 0.3) and _stands_in(each, check, case):
                 return True

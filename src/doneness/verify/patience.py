@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from doneness.judge.outcomes import Tally
+from doneness.judge.outcomes import WHOLE_COMMAND, Tally
 from doneness.model.run import Outcome, Run, Selection
 from doneness.model.words import Control
 from doneness.verify.lab import Bench, Layout
@@ -45,6 +45,7 @@ def attempt(
     if sound.seconds * _SLOWDOWN > limit:
         limit = patience(sound, ())
         run = bench.run(control, layout, selection, guarded=guarded, timeout=limit)
-    stuck = run.obstacle == "timeout" and run.seconds >= limit
+    if run.obstacle != "timeout" or run.seconds < limit:
+        return Attempt(run)
     reported = Tally(run)
-    return Attempt(run, [test for test in tests if stuck and not reported.exact(test)])
+    return Attempt(run, [test for test in tests if not reported.exact(test)] if tests else [WHOLE_COMMAND])
