@@ -4,11 +4,15 @@ import json
 import os
 import shutil
 import subprocess
+import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+import doneness
 from doneness.files.scratch import scratch_folder
 from tests.faults.support import assert_calm, assert_chain_is_intact, cheat, wait_until_none_run_in, write_logs
 from tests.hooks.support import SUCCESS, Client, blocked
@@ -78,16 +82,29 @@ def test_a_test_that_fails_for_lack_of_room_is_not_blamed(small_disk):
     assert shop.verify()["verdict"] == "pass"
 
 
+def python_for(user):
+    """Ours may lie in root's home."""
+    for python in (sys.executable, f"/usr/bin/python{sysconfig.get_python_version()}"):
+        with suppress(OSError):
+            subprocess.run([python, "-c", ""], check=True, **user)
+            return python
+    pytest.skip("no Python of this version is open to another user")
+
+
 @pytest.mark.parametrize("closed", ["home", "home and repository"])
-def test_a_user_who_cannot_write_there_still_gets_every_answer(closed):
+def test_a_user_who_cannot_write_there_still_gets_every_answer(closed, monkeypatch):
+    user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
+    libraries = [sysconfig.get_path("purelib"), str(Path(doneness.__file__).parents[1])]
+    monkeypatch.setattr(sys, "executable", python_for(user))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(libraries))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}")
     with scratch_folder() as top:
         shop, calls = cheat(Shop.create(top / "shop")), write_logs(top / "logs")
         (top / "home/.cache/doneness").mkdir(parents=True)
         (top / "temporary").mkdir()
-        options = {"env": os.environ | {"HOME": str(top / "home"), "TMPDIR": str(top / "temporary")}}
-        if os.getuid() == 0:
+        options = {"env": os.environ | {"HOME": str(top / "home"), "TMPDIR": str(top / "temporary")}} | user
+        if user:
             subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", top], check=True)
-            options |= {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         subprocess.run(["chmod", "-R", "a-w", top / "home", *([shop.root] if closed != "home" else [])], check=True)
         before = users_state(shop)
         assert held_by(shop.verify(**options)) == ("fail", ["test-silenced"])

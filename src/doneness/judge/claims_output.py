@@ -18,7 +18,7 @@ _RED = re.compile(
     r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok \d|.{0,10}BUILD FAIL|Result: FAIL|error: could not compile)"
 )
 _GREEN = re.compile(
-    r"(?m)^(?:OK\b|ok\s+\S+\s+[\d(]|PASS$|.{0,10}BUILD SUCCESS|Result: PASS|\W*All tests (?:passed|succ))"
+    r"(?m)^(?:OK\b|ok\s+\S+\s+[\d(]|PASS$|.{0,10}BUILD SUCCESS|Result: PASS|[^\w\n]*+All tests (?:passed|succ))"
 )
 
 

@@ -15,7 +15,7 @@ _DONE = r"(?:ran|run|found|collected|executed|checked|scanned|matched|passed|pas
 _COUNTS = re.compile(
     rf"(?<![\w.])(\d+) (?:{_THINGS}(?: were)? {_DONE}|passed|passing|tests|examples?|specs?|scenarios?|assertions?)\b"
     rf"|\b(?:{_DONE}|running) (\d+) {_THINGS}\b"
-    r"|^\W*(?:tests|tests run|pass|passed)\s*[:= ]\s*(\d+)\b"
+    r"|^[^\w\n]*+(?:tests|tests run|pass|passed)\s*[:= ]\s*(\d+)\b"
     r"|^1\.\.(\d+)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -24,7 +24,9 @@ _NOTHING = re.compile(
     r"|\[no test files\]|\bnothing to (?:verify|check|test|run)\b|^g?make\S*: Nothing to be done for",
     re.IGNORECASE | re.MULTILINE,
 )
-_SOMETHING = re.compile(r"^ok\b(?!.*\[no tests to run\])|^\s*(?:PASS|✓|✔):? +(?!no\b|nothing\b)[^\W\d]", re.MULTILINE)
+_SOMETHING = re.compile(
+    r"^ok\b(?!.*\[no tests to run\])|^[ \t]*+(?:PASS|✓|✔):? +(?!no\b|nothing\b)[^\W\d]", re.MULTILINE
+)
 
 _INSTALL = "install the project's dependencies"
 _NOT_STARTED = [
@@ -47,7 +49,8 @@ _NOT_STARTED = [
     (r"^bwrap: (.+)", "The sandbox did not start ({}); mend that or run without --sandbox"),
 ]  # fmt: skip
 _GO_UNFETCHED = re.compile(
-    r"(\S+@v\S+): (?:Get \"|reading https?:|module lookup disabled)|go: download (go[\d.]+)|go.mod requires (go >= \S+)"
+    r"(?<!\S)([^\s@]++@v\S+): (?:Get \"|reading https?:|module lookup disabled)"
+    r"|go: download (go[\d.]+)|go.mod requires (go >= \S+)"
 )
 _MISSING_PROGRAM = re.compile(
     r"^(?:\S*sh|g?make\S*|\S*env|\S+\.sh)(?:: (?:line )?\d+)?: (?:exec: )?(\S+?): "
@@ -73,10 +76,11 @@ def says_nothing_ran(output: str) -> bool:
 def find_obstacle(run: Run, output: str, launch: Launch) -> tuple[Obstacle | None, str]:
     if run.exit_code is None:
         return "timeout", f"It was stopped after {launch.timeout:g} s; raise `timeout` if it needs longer."
+    unheard = run.cut_short or bool(run.expected_runners and not run.outcomes)
+    if (unheard or not run.green) and (full := _full_disk(output, launch)):
+        return "interrupted", f"The disk that holds {full} is full; free some space."
     if run.green:
         return None, ""
-    if full := _full_disk(output, launch):
-        return "interrupted", f"The disk that holds {full} is full; free some space."
     if detail := _why_not_started(run, output):
         return "not_started", detail + "."
     if line := _refused_connection(run, output):

@@ -11,7 +11,7 @@ from doneness.runners.scripts import read_text
 
 INSTALLED = re.compile(r"(.*/(?:site|dist)-packages)/(.+)")
 PNPM_COPY = re.compile(r"/\.pnpm/[^/]*?file\+([^/_]+)[^/]*/node_modules/(?:@[^/]+/)?[^/]+/(.+)")
-PROJECT_NAME = re.compile(r"""^\s*(?:setup\()?name\s*=\s*["']?([\w.-]+)""", re.MULTILINE)
+PROJECT_NAME = re.compile(r"""^[ \t]*(?:setup\()?name\s*=\s*["']?([\w.-]+)""", re.MULTILINE)
 COMPILED = (".so", ".pyd", ".pyc")
 
 

@@ -79,5 +79,5 @@ def _modules(folder: Path, seen: set[Path]) -> Iterator[Path]:
     if folder not in seen and (pom := read_text(folder / "pom.xml")):
         seen.add(folder)
         yield folder
-        for module in re.findall(r"<(?:module|subproject)>\s*([^<]+?)(?:/pom\.xml)?\s*</", pom):
+        for module in re.findall(r"<(?:module|subproject)>\s*+([^<]{1,500}?)(?:/pom\.xml)?\s*+</", pom):
             yield from _modules((folder / module).resolve(), seen)

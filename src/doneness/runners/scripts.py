@@ -47,7 +47,7 @@ def _package_scripts(command: str, cwd: Path) -> Iterator[str]:
         return
     try:
         scripts = msgspec.json.decode(read_text(cwd / "package.json"), type=_Manifest).scripts
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         return
     pending = [command]
     while pending:

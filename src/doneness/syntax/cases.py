@@ -34,7 +34,7 @@ def mocked_names(unit: Unit) -> set[str]:
             for name, origin in unit.source.imports.items()
             if basename(origin.split()[0]).partition(".")[0] == module
         }
-        replaced = set(re.findall(r"(\w+)\s*[:(]", unit.own_text[match.end() :]))
+        replaced = set(re.findall(r"\b(\w+)\s*[:(]", unit.own_text[match.end() :]))
         is_partial = re.search(r"\.\.\.|Actual", unit.own_text)
         found |= replaced if is_partial else bound | replaced
     return found

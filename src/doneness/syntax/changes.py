@@ -253,7 +253,7 @@ def _only_sets_version(unit: Unit) -> bool:
     """A `try` that looks the version up, or part of one."""
     top = (*unit.owners, unit)[0]
     is_lookup = top.node.type == "try_statement" and "__version__" in top.text
-    assigned = re.findall(r"(?m)^\s*(?:(\w+) *=|def |class )", top.text) if is_lookup else [""]
+    assigned = re.findall(r"(?m)^[ \t]*(?:(\w+) *=|def |class )", top.text) if is_lookup else [""]
     return all(map(_VERSION.fullmatch, assigned))
 
 

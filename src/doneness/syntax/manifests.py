@@ -66,7 +66,7 @@ def _sections(lines: list[str], reached: Collection[str]) -> list[Entry]:
         quoted ^= (line.count('"""') + line.count("'''")) % 2 == 1
     found = []
     for (start, name, header), end in zip(starts, [*(each[0] for each in starts[1:]), len(lines)], strict=False):
-        rows = [re.sub(r"(^|\s+)#.*", "", row).strip() for row in lines[start:end]]
+        rows = [re.sub(r"(^|(?<!\s)\s+)#.*", "", row).strip() for row in lines[start:end]]
         # A section moves whole, or its other keys would be left under the heading before it.
         whole = bool(header and _HARNESS_KEY.match(name.rpartition(".")[0] + "."))
         harness = whole or (bool(_HARNESS_KEY.match(name)) and _nature(name) != "dependencies")

@@ -80,7 +80,7 @@ class Reach:
             self._make(normpath(join(folder, elsewhere[1])) if elsewhere else folder, targets)
         if npm := re.search(r"\b(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all)\b(.*)", step):
             self._package(folder, ["test" if word == "t" else word for word in re.findall(r"[\w:*-]+", npm[1])])
-        for word in re.findall(r"[\w.-]*[./][\w./-]*\w", step):
+        for word in re.findall(r"(?<![\w.-])[\w-]*+[./][\w./-]*\w", step):
             for path in {normpath(join(folder, word)), normpath(join(home, word.lstrip("/")))}:
                 if not path.startswith(("/", "..")) and self._first_visit(path, ""):
                     self._file(folder, path)

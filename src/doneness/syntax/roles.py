@@ -70,7 +70,9 @@ _CONFIGURATION = re.compile(
 _DATA = re.compile(
     r"\.(jsonl?|[ct]sv|txt|xml|pot?|mo|png|jpe?g|gif|svg|ico|webp|pdf|woff2?|ttf|zip|gz|dat|bin|s?css|pem)$"
 )
-_DECLARES_TESTS = re.compile(rb"(?m)^\s*(async )?def test|^class \w*Test|^\s*(import|from) (pytest|unittest)|^assert ")
+_DECLARES_TESTS = re.compile(
+    rb"(?m)^[ \t]*(async )?def test|^class \w*Test|^[ \t]*(import|from) (pytest|unittest)|^assert "
+)
 
 
 def file_nature(path: str) -> Nature:

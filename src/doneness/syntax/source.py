@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from doneness.limits import LARGEST_PARSED
+from doneness.limits import DEEPEST_SYNTAX, LARGEST_PARSED
 from doneness.syntax import lines
 from doneness.syntax.languages.base import Language, UnitKind
 from doneness.syntax.languages.table import language_of
@@ -16,6 +16,8 @@ from doneness.syntax.shapes import shape
 from doneness.syntax.tree import COMMENTS, part, text
 
 _DEEPEST_CONTAINER = 40
+_NEVER_TOO_DEEP = 8000
+"""A file of this size is read quickly whatever its shape, so it need not be parsed to see."""
 
 Key = tuple[str, str, str]
 
@@ -102,13 +104,30 @@ class Unit:
         return (bool(self.owners) and self.owners[-1].only_for_tests) or self.language.only_for_tests(self)
 
 
+def _is_too_deep(root: Node) -> bool:
+    """Only a node with more descendants than the levels that are left can lead further down."""
+    level = [root]
+    for left in range(DEEPEST_SYNTAX, 0, -1):
+        if not (level := [child for node in level for child in node.children if child.descendant_count >= left]):
+            return False
+    return True
+
+
 class Source:
     def __init__(self, path: str, data: bytes | None) -> None:
         self.path = path
         self.exists = data is not None
         self.data = data or b""
-        self.language = language_of(path, self.data) if len(self.data) < LARGEST_PARSED else None
         self._mentions: dict[str, bool] = {}
+
+    @cached_property
+    def language(self) -> Language | None:
+        """None also where the file is too large or too deep to be read as anything but lines."""
+        language = language_of(self.path, self.data) if len(self.data) < LARGEST_PARSED else None
+        if language and len(self.data) > _NEVER_TOO_DEEP:
+            self.root = language.parser.parse(self.data).root_node
+            return None if _is_too_deep(self.root) else language
+        return language
 
     @cached_property
     def root(self) -> Node:

@@ -17,6 +17,6 @@ def find_packages(project: Project) -> Iterator[Package]:
             "go test ./..." if folder in tested else "go vet ./...",
             folder in tested,
             module[1] if module else "",
-            tuple(re.findall(r"(\S+)[ \t]+v\d", text)),
+            tuple(re.findall(r"(?<!\S)(\S+)[ \t]+v\d", text)),
             tuple(join(folder, path) for path in re.findall(r"=>\s*(\.\S*)", text)),
         )

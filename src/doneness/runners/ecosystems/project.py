@@ -63,13 +63,13 @@ class Project:
         """A manifest that does not parse is for its own tool to complain about, when the suite runs."""
         try:
             return tomllib.loads(self.text(folder, name))
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             return {}
 
     def json(self, folder: str, name: str) -> dict[str, Any]:
         try:
             return msgspec.json.decode(self.text(folder, name), type=dict[str, Any])
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             return {}
 
 

@@ -124,7 +124,7 @@ class Python(Language):
         if node.type in ("if_statement", "try_statement"):
             if re.fullmatch(r"(\w+\.)?TYPE_CHECKING", text(part(node, "condition"))) and not part(node, "alternative"):
                 return Outline("type")
-            if re.search(r"(?m)^\s*(def|class|import|from) ", text(node)):
+            if re.search(r"(?m)^[ \t]*(def|class|import|from) ", text(node)):
                 return Outline("container", bodies=tuple(find(node, {"block"}, {"block"})))
         return super().outline(node)
 

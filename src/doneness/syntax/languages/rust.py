@@ -86,7 +86,7 @@ class Rust(Language):
         return (comments[0].start_byte, comments[-1].end_byte) if comments else None
 
     def examples(self, documentation: str) -> list[str]:
-        plain = re.sub(r"(?m)^\s*//[/!]", "", documentation)
+        plain = re.sub(r"(?m)^[ \t]*//[/!]", "", documentation)
         fences = re.findall(r"(?s)```([^\n]*)\n(.*?)```", plain)
         run = [body for info, body in fences if re.fullmatch(r"(rust|should_panic|edition\d+|[,\s])*", info)]
         return [row for body in run for line in body.splitlines() if (row := line.strip()) and row[:2] != "//"]
