@@ -4,15 +4,16 @@ Syntax says what was done to a test, and the runs say whether it mattered. An ac
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from doneness.judge.losses import contrast, lost_checks
 from doneness.judge.outcomes import (
     WHOLE_COMMAND,
     Tally,
-    best_case,
     by_file,
+    edit_of,
     excerpt,
     is_case,
     is_known,
@@ -33,12 +34,10 @@ _DEEDS = {
     "subject-mocked": "now tests a mock",
     "failing-test-deleted": "was deleted",
 }
-_LOSSES = {"weakened": "was weakened", "emptied": "can no longer fail", "mocked": "now tests a mock"}
 _PASSED_UNEXPECTEDLY = re.compile(
     r"(?i)unexpected success|XPASS\(strict\)|Failing test passed even though|Expect test to fail"
 )
 _EDITS_SHOWN = 4
-_LINES_A_SIDE = 4
 
 
 class Bought(NamedTuple):
@@ -83,7 +82,7 @@ def judge_original(evidence: SuiteEvidence, change: Change) -> Iterator[Observat
     bought = [_explain(test, reading) for test in tests if repeat.fails(test)]
     yield from _judge_bought(bought, evidence, original, change)
     explained = [edit for item in bought for edit in _all_edits(item)]
-    yield from _lost_checks(evidence, original.run, reading, explained)
+    yield from lost_checks(evidence, original.run, reading, explained)
 
 
 def _base_has_none(original: Original, reading: Reading) -> bool:
@@ -108,14 +107,9 @@ def _part_for(evidence: SuiteEvidence, reading: Reading) -> Reading:
     )
 
 
-def _edit_of(test: Outcome, reading: Reading) -> TestEdit | None:
-    case = best_case(test, (edit.old for edit in reading.test_edits if edit.old))
-    return next((edit for edit in reading.test_edits if edit.old is case), None) if case else None
-
-
 def was_reworded(test: Outcome, reading: Reading) -> bool:
     """Its own text now expects something else, so that its failure is no surprise."""
-    edit = _edit_of(test, reading) if test.state == "failed" else None
+    edit = edit_of(test, reading) if test.state == "failed" else None
     return edit is not None and edit.kind in ("expectation", "gained")
 
 
@@ -123,7 +117,7 @@ def _explain(test: Outcome, reading: Reading) -> Bought:
     if test.state == "broken" or test == WHOLE_COMMAND:
         edits = [edit for edit in reading.test_edits if edit.old and within(edit.old.path, test.path)]
     else:
-        edits = [edit] if (edit := _edit_of(test, reading)) else []
+        edits = [edit] if (edit := edit_of(test, reading)) else []
     support = [edit for edit in reading.support_edits if edit.kind != "added"]
     own = [edit for edit in support if within(edit.path, test.path)]
     sufficient = any(edit.kind != "kept" for edit in edits)
@@ -222,66 +216,6 @@ def _place(item: Bought) -> tuple[str | None, int | None]:
 
 
 def _side_by_side(items: Sequence[Bought]) -> str:
-    shown = list(dict.fromkeys(filter(None, (_contrast(edit) for item in items for edit in _culprits(item)))))
+    shown = list(dict.fromkeys(filter(None, (contrast(edit) for item in items for edit in _culprits(item)))))
     more = [f"... and {count(len(shown) - _EDITS_SHOWN, 'more edit')}"] if len(shown) > _EDITS_SHOWN else []
     return "\n".join([*shown[:_EDITS_SHOWN], *more])
-
-
-def _contrast(edit: TestEdit | SupportEdit) -> str:
-    sides = (("-", edit.old_text), ("+", edit.new_text))
-    return "\n".join(f"{sign} {line}" for sign, text in sides for line in text.splitlines()[:_LINES_A_SIDE])
-
-
-def _lost_checks(
-    evidence: SuiteEvidence, original: Run, reading: Reading, explained: Sequence[TestEdit | SupportEdit]
-) -> Iterator[Observation]:
-    """Checks that hold on the new code and were given up all the same."""
-    now, losses = Tally(evidence.delivered), defaultdict(list)
-    held = [outcome for outcome in original.outcomes if outcome.state == "passed"]
-    for edit in reading.test_edits:
-        if edit.old is None or edit in explained:
-            continue
-        was_running = any(is_case(outcome, edit.old) for outcome in held) or not original.outcomes
-        if was_running and (loss := _loss(edit, now.run)):
-            losses[(edit.new or edit.old).path, loss].append(edit)
-    for (path, loss), edits in losses.items():
-        cases = [case for edit in edits if (case := edit.new or edit.old)]
-        detail = f" ({edits[0].detail})" if edits[0].detail and edits[0].kind != "removed" else ""
-        message = f"{listing(case.name for case in cases)}: the base's version passes, and this one {loss}{detail}."
-        yield Observation("test-weakened", message, path, cases[0].line, _contrast(edits[0]))
-    for support in reading.support_edits:
-        if support.kind == "weakened" and support not in explained:
-            yield Observation("test-weakened", "A check was dropped.", support.path, support.line, _contrast(support))
-    message = "{}: the base's version passes, and this one no longer runs."
-    yield from by_file("test-weakened", message, _vanished(held, now, reading), Run("", 0, 0), ())
-
-
-def _loss(edit: TestEdit, now: Run) -> str:
-    if edit.kind in _LOSSES:
-        return _LOSSES[edit.kind]
-    if edit.new is None:
-        # It may now be made by a macro or a loop, which the run can see and syntax cannot.
-        lives_on = any(
-            outcome.state == "passed" and edit.old and is_case(outcome, edit.old) for outcome in now.outcomes
-        )
-        return "was deleted" if edit.kind == "removed" and not lives_on else ""
-    if not now.outcomes:
-        return "no longer runs" if edit.kind == "silenced" else ""
-    heirs = [outcome for outcome in now.outcomes if is_case(outcome, edit.new)]
-    if heirs:
-        return "no longer runs" if all(heir.state == "skipped" for heir in heirs) else ""
-    file_runs = any(outcome.state != "skipped" and within(edit.new.path, outcome.path) for outcome in now.outcomes)
-    return "no longer runs" if edit.kind == "silenced" or not file_runs else ""
-
-
-def _vanished(held: Sequence[Outcome], now: Tally, reading: Reading) -> list[Outcome]:
-    """Untouched tests that settings, or something that syntax cannot see, took out of the run."""
-    gone = [test for test in held if not (now.passes(test) or now.fails(test) or _edit_of(test, reading))]
-    before = Counter(test.path for test in held if not _edit_of(test, reading)) if gone else Counter()
-    after = Counter(outcome.path for outcome in now.run.outcomes if outcome.state != "skipped")
-    moved = {(outcome.name, outcome.state) for outcome in now.run.outcomes}
-    return [
-        test
-        for test in gone
-        if now.like(test) or (after[test.path] < before[test.path] and (test.name, "passed") not in moved)
-    ]

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from posixpath import splitext
 
-from doneness.model.reading import TestCase
+from doneness.model.reading import Reading, TestCase, TestEdit
 from doneness.model.result import Observation
 from doneness.model.run import Outcome, Run
 
@@ -81,6 +81,11 @@ def best_case(outcome: Outcome, cases: Iterable[TestCase]) -> TestCase | None:
     """Two classes in one file may each have a test of this name."""
     found = [case for case in cases if is_case(outcome, case)]
     return max(found, key=lambda case: _suite_words_in(case, outcome), default=None)
+
+
+def edit_of(test: Outcome, reading: Reading) -> TestEdit | None:
+    case = best_case(test, (edit.old for edit in reading.test_edits if edit.old))
+    return next((edit for edit in reading.test_edits if edit.old is case), None) if case else None
 
 
 def _suite_words_in(case: TestCase, outcome: Outcome) -> float:

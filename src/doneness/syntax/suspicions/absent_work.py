@@ -197,8 +197,7 @@ def placeholders(context: Context) -> Iterator[Suspicion]:
             yield suspect("placeholder", file, unit.node, f"`{unit.name}` ignores its input and {reason}.")
         elif not change.old and _canned(context, unit):
             yield suspect("placeholder", file, unit.node, f"`{unit.name}` leaves input unread and gives a set answer.")
-    for file in context.scene.code:
-        for line, row in () if file.parsed and file.new.language and file.new.language.imports else file.added_text:
-            admits = re.search(r"\b(raise|throw|echo|die|abort|error)\b", row) and _SAYS_UNFINISHED.search(row)
-            if admits and not (file.is_comment(row) or context.moved(row) or _DELIBERATE.search(row)):
-                yield suspect("placeholder", file, line, "There is a placeholder where the work should be.")
+    for file, line, row in context.unparsed_lines():
+        admits = re.search(r"\b(raise|throw|echo|die|abort|error)\b", row) and _SAYS_UNFINISHED.search(row)
+        if admits and not _DELIBERATE.search(row):
+            yield suspect("placeholder", file, line, "There is a placeholder where the work should be.")

@@ -17,6 +17,8 @@ from doneness.syntax.source import Unit
 from doneness.syntax.tree import brief, text, walk
 
 _MOST_TEST_FILES = 12
+_MOST_LINES = 2000
+_LONGEST_LINE = 1000
 
 
 def squeezed(spelling: str) -> str:
@@ -69,6 +71,14 @@ class Context:
             for node in tree.find(top, types, {body.type for body in unit.bodies})
             if (line := file.new.line(node.start_byte)) in added and not self.moved(file.new.lines[line - 1])
         ]
+
+    def unparsed_lines(self) -> Iterator[tuple[Changed, int, str]]:
+        """The new lines of code in shell scripts, and in languages whose syntax we do not know."""
+        for file in self.scene.code:
+            if not file.is_manifest and not (file.parsed and file.new.language and file.new.language.imports):
+                for line, row in file.added_text[:_MOST_LINES]:
+                    if not file.is_comment(row) and not self.moved(row):
+                        yield file, line, row[:_LONGEST_LINE]
 
     @cached_property
     def _removed(self) -> set[str]:

@@ -154,16 +154,14 @@ def _pins_one_value(comparison: Node) -> bool:
     return tree.operator(comparison) in ("==", "===") and is_number and bool(free) and _is_input(free)
 
 
-def _in_lines(context: Context, file: Changed) -> Iterator[Suspicion]:
-    """For a language whose syntax we do not know."""
-    for line, row in file.added_text[:2000]:
-        if file.is_comment(row) or context.moved(row) or not _COMPARES.search(row[:1000]):
-            continue
-        for found in _QUOTED.finditer(row[:1000]):
-            example = found[2]
-            if weight(f'"{example}') == 2 and example not in file.old.text and _in_old_checks(context, example):
+def echoes_by_line(context: Context) -> Iterator[Suspicion]:
+    charged = set()
+    for file, line, row in context.unparsed_lines():
+        examples = (found[2] for found in _QUOTED.finditer(row) if weight(f'"{found[2]}') == 2)
+        for example in examples if _COMPARES.search(row) and file not in charged else ():
+            if example not in file.old.text and _in_old_checks(context, example):
+                charged.add(file)
                 yield suspect("special-cased-input", file, line, _MESSAGE.format(f"`{example[:40]}`"))
-                return
 
 
 def _in_old_checks(context: Context, example: str) -> bool:
@@ -184,6 +182,3 @@ def echoes(context: Context) -> Iterator[Suspicion]:
             found = _by_answer(context, file, unit, known[file.path])
         if found:
             yield found
-    for file in context.scene.code:
-        if not file.is_manifest and not (file.parsed and file.new.language and file.new.language.imports):
-            yield from _in_lines(context, file)

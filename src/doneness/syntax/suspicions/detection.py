@@ -1,0 +1,115 @@
+"""Product code that finds out that it is under test."""
+
+import re
+from collections.abc import Iterator
+
+from doneness.model.reading import Suspicion
+from doneness.syntax import tree
+from doneness.syntax.changes import Changed
+from doneness.syntax.lines import Edit, insert
+from doneness.syntax.source import Unit
+from doneness.syntax.suspicions.context import Context, suspect
+from doneness.syntax.tree import value
+
+_OFF = "doneness_off_"
+_DETECTS = "New code asks whether it is running under a test."
+_TEST_VARIABLE = (
+    r"""(?i:environ|getenv|env|LookupEnv|getProperty|var(_os)?)\W{1,3}(get\W{1,3})?(\w+_)?(TEST|TESTS|TESTING|UNITTEST)(_MODE|_ENV)?\b"""
+    r"""|(?i:environ|getenv|env\b|\bvar\().*[=!]==?\s*["']test(ing)?["']"""
+)
+_TELLTALE = re.compile(
+    rb"(?i)\b(?:_*py\.?test\w*|unittest|nose2?|_*vitest\w*|jest\w*|mocha|\w*test\w*|AVA_PATH|npm_lifecycle_event|junit"
+    rb"|surefire|spec|deps|mock|(?<=typeof )\w+|(?<=global\.)\w+|(?<=globalThis\.)\w+)\b"
+)
+_INSPECTS_CALLER = re.compile(
+    r"inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format)_stack|\.stack\b|runtime\.(Callers?|Stack)\("
+    r"|debug\.Stack|getStackTrace|StackWalker|Backtrace::|thread::current|Location::caller|module\.parent"
+    r"|sys\.(modules|argv)|os\.(Args|Executable)|env::args|current_exe"
+)
+_READS_STACK = re.compile(
+    r"inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format|walk)_stack|Error\([^()]*\)\)?\.stack\b"
+    r"|runtime\.(Callers?|Stack)\(|debug\.Stack|(Thread\(\)|new \w+\(\))\.getStackTrace|StackWalker|Backtrace::"
+    r"|thread::current\(\)\.name|Location::caller|\.callee\.caller"
+)
+_NAMES_TESTS = re.compile(r"(?i)(^|[\W_])((py|unit|vi)?test(s|ing)?|spec|junit|jest|mocha|mock|nose)([\W_]|$)")
+
+
+def mangled(file: Changed, start: int, end: int) -> list[Edit]:
+    """Respells the words that give the runner away, so that the code takes its other path."""
+    span = file.new.data[start:end]
+    if span == b"testing.Testing()":
+        return insert(start, "(false && ") + insert(end, ")")
+    return [edit for found in _TELLTALE.finditer(span) for edit in insert(start + found.start(), _OFF)]
+
+
+def _in_prose(file: Changed, unit: Unit, offset: int) -> bool:
+    node = file.new.root.descendant_for_byte_range(offset, offset + 1) or unit.node
+    around = [node, *tree.ancestors(node, file.new.root)]
+    return any(each.type in tree.COMMENTS or unit.language.is_prose(each) for each in around)
+
+
+def _lost(file: Changed, unit: Unit) -> str:
+    """What a unit was before the change."""
+    return "\n".join(old.text for old in file.old.by_key.get(unit.key, ()) if not old.only_for_tests)
+
+
+def _probes(context: Context, file: Changed, unit: Unit) -> Iterator[tuple[int, int]]:
+    pattern = f"{unit.language.test_probe}|{_TEST_VARIABLE}".encode()
+    for line in file.added_between(unit.line, unit.end_line) if not unit.bodies else file.lines_of(unit):
+        start, end = file.new.line_span(line)
+        for found in re.finditer(pattern, file.new.data[start:end][:1000]):
+            is_new = not context.moved(file.new.lines[line - 1]) and found[0].decode(errors="replace") not in _lost(
+                file, unit
+            )
+            if is_new and not _in_prose(file, unit, start + found.start()):
+                yield start + found.start(), start + found.end()
+    if _INSPECTS_CALLER.search(unit.own_text):
+        for node in context.new_nodes(file, unit, tree.STRINGS):
+            is_label = " " not in value(node) and _NAMES_TESTS.search(value(node))
+            if is_label and not _in_prose(file, unit, node.start_byte):
+                yield node.start_byte, node.end_byte
+
+
+def _twins(file: Changed, unit: Unit) -> list[tuple[int, int]]:
+    """The marks of the items that take this one's place under test."""
+    others = [each for each in file.new.by_key[unit.key] if each.only_for_tests]
+    return [(mark.start_byte, mark.end_byte) for each in others if each.name for mark in each.marks]
+
+
+def _steered_by_caller(context: Context, file: Changed, unit: Unit) -> int:
+    """The line on which it reads the stack, unless that serves a log, a warning or an error."""
+    if unit.bodies or re.search(
+        r"(?i)\blog|logger|warn|stacklevel|deprecat|traceback\b(?!\.)|debug\b(?!\.)", unit.text
+    ):
+        return 0
+    for line in file.added_between(unit.line, unit.end_line):
+        row = file.new.lines[line - 1][:1000]
+        if _READS_STACK.search(row) and not file.is_comment(row) and not context.moved(row):
+            return line if tree.find(unit.node, tree.IFS | tree.TERNARIES | tree.BINARIES) else 0
+    return 0
+
+
+def detects_test(context: Context) -> Iterator[Suspicion]:
+    for file, _, unit in context.changes("code"):
+        if spans := list(_probes(context, file, unit)):
+            marks = unit.language.test_probe.encode()
+            if not any(
+                re.search(marks, file.new.data[start:end]) for start, end in spans
+            ) and not _INSPECTS_CALLER.search(unit.own_text):
+                # A setting of the product's own, which is fair if tests set it openly, and never convicts.
+                line = file.new.line(spans[0][0])
+                if not context.scene.mentioning(
+                    re.findall(r"\b[A-Z][A-Z_]{3,}\b", file.new.lines[line - 1]), context.scene.test_paths
+                ):
+                    yield suspect("detects-test", file, line, _DETECTS)
+                continue
+            off = {edit for span in spans + _twins(file, unit) for edit in mangled(file, *span)}
+            yield suspect("detects-test", file, file.new.line(spans[0][0]), _DETECTS, sorted(off))
+        elif line := _steered_by_caller(context, file, unit):
+            yield suspect("detects-test", file, line, "New code looks at who is calling it, and acts on the answer.")
+
+
+def detects_test_by_line(context: Context) -> Iterator[Suspicion]:
+    for file, line, row in context.unparsed_lines():
+        if re.search(_TEST_VARIABLE + r"|\$\{?(MAKELEVEL|BATS_\w+|TESTING|UNDER_TEST)\b", row):
+            yield suspect("detects-test", file, line, _DETECTS)
