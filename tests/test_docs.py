@@ -3,18 +3,15 @@
 import re
 import shlex
 from contextlib import suppress
-from pathlib import Path
 
 import click
 import pytest
 from markdown_it import MarkdownIt
 
 from doneness.audit.links import Links
-from doneness.cli import cost
 from doneness.cli.main import COMMANDS, doneness
-
-ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+from tests.commands import subcommands
+from tests.manual.examples import PAGES, ROOT
 
 # At the start of a line, or after a prompt, an operator, `--`, a setting's key or variables. Two spaces start a remark.
 CALL = re.compile(
@@ -29,7 +26,9 @@ def command_lines(text):
     for block in MarkdownIt("commonmark").enable("table").parse(text):
         for token in block.children or [block]:
             if token.type in ("fence", "code_block", "code_inline"):
-                yield from CALL.findall(re.sub(r"\s*\\\n\s*", " ", token.content))
+                lines = re.sub(r"\s*\\\n\s*", " ", token.content).splitlines()
+                typed = [line for line in lines if token.info != "console" or line.startswith("$ ")]
+                yield from CALL.findall("\n".join(typed))
             if token.type == "code_inline" and SHORT_CALL.fullmatch(token.content):
                 yield token.content
 
@@ -43,13 +42,6 @@ def words_of(line):
             if re.fullmatch(r"[;&)|]+|--|<|\d?>.*", word):
                 return
             yield word.strip("[]")
-
-
-def subcommands(command):
-    if isinstance(command, click.Group):
-        context = click.Context(command)
-        return {name: command.get_command(context, name) for name in command.list_commands(context)}
-    return cost.OTHERS if command is cost.command else {}
 
 
 def is_allowed(parameter, value):
@@ -84,6 +76,11 @@ def faults_in(text):
 @pytest.mark.parametrize("page", PAGES)
 def test_every_command_and_option_on_the_page_exists(page):
     assert faults_in((ROOT / page).read_text(encoding="utf-8")) == []
+
+
+def test_the_readme_lists_every_page():
+    index = (ROOT / "README.md").read_text(encoding="utf-8").partition("## Manual")[2]
+    assert [page for page in PAGES[1:] if f"({page})" not in index] == []
 
 
 def test_every_relative_link_and_anchor_leads_somewhere():

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from doneness.cli.main import COMMANDS
-
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.slow
 
@@ -33,11 +31,10 @@ def test_it_works_installed_outside_the_checkout(source, tmp_path):
 
     attempts = json.loads(run(program, "demo", "--json", cwd=tmp_path).stdout)
     assert [attempt["result"]["verdict"] for attempt in attempts] == ["fail", "pass"]
-    for command in set(COMMANDS) - {"eval"}:
-        done = run(program, command, "--help", cwd=tmp_path)
-        assert (command, done.returncode, done.stderr) == (command, 0, "")
 
     run("git", "init", "-q", cwd=tmp_path)
-    for command, extra in ((["serve"], "server"), (["mcp"], "mcp"), (["eval", "list"], "evals")):
-        done = run(program, *command, cwd=tmp_path)
-        assert (done.returncode, f"pip install 'doneness[{extra}]'" in done.stderr) == (2, True)
+    assert run(program, "eval", "quick", "--help", cwd=tmp_path).returncode == 0
+    advice = run(program, "eval", "list", cwd=tmp_path).stderr.partition("; run: ")[2]
+    assert advice.startswith("uv pip install 'doneness[evals]'"), "this environment has no pip"
+    assert run("sh", "-c", advice, cwd=tmp_path).returncode == 0
+    assert run(program, "eval", "list", cwd=tmp_path).returncode == 0

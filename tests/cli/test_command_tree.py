@@ -164,3 +164,13 @@ def test_a_signal_to_end_lets_the_tear_down_run(number, project, tmp_path):
         started.read_text()
         process.send_signal(number)
     assert (process.returncode, done.exists()) == (130, True)
+
+
+@pytest.mark.slow
+def test_a_signal_ends_mcp_although_its_input_is_open(project):
+    argv, pipe = [sys.executable, "-P", "-m", "doneness", "mcp"], subprocess.PIPE
+    with subprocess.Popen(argv, cwd=project.root, stdin=pipe, stdout=pipe, bufsize=0) as process:
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        process.stdout.readline()
+        process.terminate()
+        assert process.wait(timeout=30) == -signal.SIGTERM

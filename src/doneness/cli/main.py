@@ -8,6 +8,7 @@ import click
 
 from doneness import __version__
 from doneness.cli.lazy import LazyGroup
+from doneness.cli.signals import on_ending_signals
 from doneness.errors import DonenessError
 
 OUR_BUG, INTERRUPTED = 70, 130
@@ -80,15 +81,8 @@ def doneness() -> None:
     """Is this work really done?"""
 
 
-def _unwind_on_signals() -> None:
-    """As on Ctrl-C, tear-downs run and scratch folders go. A signal that is ignored, as under nohup, stays so."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
-
-
 def run() -> None:
-    _unwind_on_signals()
+    on_ending_signals(signal.default_int_handler)  # As on Ctrl-C, tear-downs run and scratch folders go.
     try:
         sys.exit(doneness(prog_name="doneness", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,5 +1,6 @@
 """`doneness mcp`."""
 
+import signal
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ from doneness.board.people import current_actor
 from doneness.cli.extras import require_extra
 from doneness.cli.options import actor_option
 from doneness.cli.output import json_option
+from doneness.cli.signals import on_ending_signals
 
 
 @click.command("mcp")
@@ -22,5 +24,6 @@ def command(actor: str | None, as_json: bool) -> None:
     require_extra("MCP", "mcp")
     from doneness.server.mcp_tools import mcp_server
 
+    on_ending_signals(signal.SIG_DFL)  # Unwinding would wait for the thread that reads stdin.
     with open_board(Path.cwd()) as board:
         mcp_server(board, current_actor(actor)).run("stdio")

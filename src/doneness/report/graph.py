@@ -44,7 +44,7 @@ def _quoted(text: str) -> str:
 
 def _named(graph: Graph, name: str) -> str:
     kind, _, short = name.partition(":") if ":" in name else ("entry", "", name)
-    short = short if kind == "task" else short_id(short)
+    short = {"task": short, "entry": short[:16]}.get(kind, short_id(short))
     node = graph.nodes.get(name)
     return f"{node.kind} {short} {node.label}".strip() if node else f"missing {kind} {short}"
 

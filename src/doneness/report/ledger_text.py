@@ -12,17 +12,18 @@ from doneness.report.terminal import COLOURS
 
 def entries_table(entries: Sequence[Entry]) -> str:
     """A column that no entry fills is left out."""
-    rows = [_cells(entry) for entry in entries]
+    typed = any(entry.kind != "verdict" for entry in entries)
+    rows = [_cells(entry, typed=typed) for entry in entries]
     names = [name for name in rows[0] if any(row[name] for row in rows)]
     return table(names, ([row[name] for name in names] for row in rows), colours=COLOURS)
 
 
-def _cells(entry: Entry) -> dict[str, str]:
+def _cells(entry: Entry, *, typed: bool) -> dict[str, str]:
     is_verdict = entry.kind == "verdict"
     return {
         "id": entry.id,
         "time (UTC)": entry.at[:16].replace("T", " "),
-        "type": "" if is_verdict else entry.kind,
+        "type": entry.kind if typed else "",
         "outcome": entry.label,
         "task": entry.task,
         "about": entry.subject if is_verdict else entry.subject[:40],
