@@ -17,7 +17,6 @@ PAID = "it needs a paid model"
 UNAVAILABLE = {
     "python3 -m venv .venv && .venv/bin/pip install -q . ": "it installs packages, so .ci/newcomer runs it",
     "python3 -m venv .venv && .venv/bin/pip install -q -e": "it runs these tests",
-    "python benchmarks/": "a benchmark is timed, and needs its peers",
     "export DONENESS_DB=postgresql://": "it needs the team's database",
     "doneness work --agent codex --remote origin --watch": f"{PAID} and the team's database, and never ends",
     "doneness trace import --pr": "it needs GitHub",

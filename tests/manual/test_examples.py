@@ -1,6 +1,5 @@
 """Every example in the README and the manual works as it is shown."""
 
-import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -73,7 +72,6 @@ def test_every_command_line_that_is_not_run_as_shown_is_parsed(page):
             starts = [place for place, word in enumerate(words) if Path(word).name == "doneness"]
             if starts and not line.startswith("claude plugin"):
                 parse(words[starts[-1] + 1 :])
-            assert all((ROOT / script).is_file() for script in re.findall(r"benchmarks/\w+\.py", line))
 
 
 def test_no_excuse_outlives_its_example():

@@ -77,7 +77,7 @@ class Index:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A new index holds nothing that the logs do not, so it need not wait for the disk.
         self._synchronous = "NORMAL" if path and path.exists() else "OFF"
-        self._database = sqlite3.connect(path or ":memory:", LOCK_WAIT_SECONDS, isolation_level=None)
+        self._database = sqlite3.connect(path or ":memory:", timeout=LOCK_WAIT_SECONDS, isolation_level=None)
 
     def __enter__(self) -> "Index":
         try:

@@ -15,7 +15,9 @@ class SQLite(Connection):
         self.column_types = {"serial": "INTEGER PRIMARY KEY", "key": "TEXT", "bytes": "BLOB"}
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            self._driver = sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            self._driver = sqlite3.connect(
+                path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
             self._driver.text_factory = lambda data: data.decode(errors="replace")
             self._use_write_ahead_log()
             self._driver.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
