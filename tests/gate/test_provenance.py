@@ -1,8 +1,10 @@
+import json
 import sqlite3
 
 from doneness.gate.graph import Graph
 from doneness.report.graph import mermaid
 from tests.shop import CODE, COMMAND, RIGHT, WRONG
+from tests.support import doneness
 
 
 def test_a_replay_matches_on_its_snapshot_and_names_what_diverges_today(shop):
@@ -13,6 +15,12 @@ def test_a_replay_matches_on_its_snapshot_and_names_what_diverges_today(shop):
     today = shop.doneness("ledger", "replay", recorded["id"][:6], "--today")
     assert today.returncode == 1
     assert "pass then, fail now\n  risk level: standard -> low\n  check tests: verified -> failed" in today.stdout
+
+
+def test_a_command_given_in_a_folder_with_a_space_is_replayed_there(shop):
+    shop.start(files={"my part/here": ""}).append("README.md", "More.\n")
+    recorded = json.loads(doneness("verify", "--cmd", "test -e here", "--json", cwd=shop.root / "my part").stdout)
+    assert shop.json("ledger", "replay", recorded["id"])["match"]
 
 
 def test_the_graph_walks_from_a_task_and_the_audit_finds_unapproved_risk_and_lost_rows(keyed_shop, tmp_path):

@@ -161,6 +161,30 @@ def test_impacted_skips_the_untouched_tasks_and_says_so(shop):
     assert "Anything of the 1 task that the change does not touch: other." in result["limits"]
 
 
+@pytest.mark.parametrize("harness", [{}, {"tests/__init__.py": "import sys\nsys.path.append('.')\n"}])
+def test_impacted_runs_only_the_tests_that_are_named_or_near_unless_shared_support_changed(shop, log, harness):
+    milestone = f"""
+        [[tasks]]
+        id = "prices"
+        allowed = ["shop/prices.py", "tests/__init__.py"]
+        checks = [{{ tests = "{TESTS}" }}]
+        [[tasks]]
+        id = "other"
+        allowed = ["other/"]
+        checks = [{{ tests = "tests/test_other.py" }}]
+        """
+    other = "import os, unittest\nclass Other(unittest.TestCase):\n    def test_far(self):\n"
+    other += "        open(os.environ['TEST_LOG'], 'w').close()\n"
+    shop.start(broken=True, files={"tasks.toml": milestone, "tests/test_other.py": other}).fix()
+    shop.write(harness)
+    result = shop.verify("--task", "tasks.toml", "--impacted")
+    assert (result["verdict"], log.exists()) == ("pass", bool(harness))
+    assert any("no judged task names" in limit for limit in result["limits"]) != bool(harness)
+    shop.replace(CODE, RIGHT, WRONG)
+    shop.skip_failing_test()
+    assert "test-silenced" in held_by(shop.verify("--task", "tasks.toml", "--impacted"))[1]
+
+
 def test_mergens_settings_come_from_the_base(shop, shared):
     (shop.root / ".specify").mkdir()
     shutil.copy(shared / "peers/examples/mergen/mergen.toml", shop.root / FILE)

@@ -88,6 +88,15 @@ def test_reruns_count_once_and_coverage_gates_only_full_runs(workspace, installe
     assert (full.exit_code, narrowed.exit_code, full.cut_short) == (1, 0, False)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("plugin", "option"), [("pytest-retry", "--retries 1"), ("flaky", "--force-flaky")])
+def test_a_test_that_passes_when_a_plugin_retries_it_has_passed(workspace, installed, plugin, option):
+    folder = installed(plugin, f"{sys.executable} -m venv env && env/bin/pip install pytest {plugin}")
+    flaky = "tries = []\ndef test_one():\n    tries.append(1)\n    assert len(tries) > 1\n"
+    workspace.write({"test_a.py": flaky + "def test_two():\n    assert 0\n"})
+    assert list(workspace.states(f"{folder}/env/bin/pytest {option}", env={}).values()) == ["passed", "failed"]
+
+
 @pytest.mark.parametrize("option", ["--lf", "--stepwise", "--stepwise-skip"])
 def test_an_earlier_runs_cache_never_decides_what_runs(workspace, option):
     workspace.write({"test_a.py": "def test_a():\n    assert 0\ndef test_b():\n    assert 0\n" + PASSING})

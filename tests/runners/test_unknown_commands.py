@@ -93,6 +93,15 @@ def test_a_disabled_test_without_a_skipped_element_has_not_passed(workspace):
     assert workspace.states(f"echo '{report}' > junit.xml") == {"a": "passed", "b": "skipped"}
 
 
+def test_tapes_assertions_fold_into_the_test_that_its_comment_names(workspace):
+    points = "# adds\nok 1 should be equal\nnot ok 2 should be equal\n# group\n# halves\nok 3 should be equal\n"
+    workspace.write({"out": f"TAP version 13\n{points}# SKIP later\n\n1..3\n# tests 3\n# pass  2\n# fail  1\n"})
+    assert workspace.states("cat out") == {"adds": "failed", "halves": "passed", "later": "skipped"}
+    workspace.write({"out": f"TAP version 13\n{points}TypeError: half is not a function\n"})
+    run = workspace.run("cat out")
+    assert (run.cut_short, run.outcomes[1].state, run.outcomes[1].missing_name) == (True, "failed", True)
+
+
 def test_tap_is_read_from_the_output(workspace):
     workspace.write({"out": b"1..4\r\nok 1 - adds\r\nnot ok 2 totals\r\n# got 3\r\nnot ok 3 - later # TODO soon\r\n"})
     run = workspace.run("cat out")

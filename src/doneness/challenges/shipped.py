@@ -14,7 +14,7 @@ from doneness.audit.selftest import FAIL, PASS, Controls, Scene, Seen
 from doneness.board.transfer.importing import read_file
 from doneness.challenges.gate_controls import gate_controls
 from doneness.config.decode import parse_json
-from doneness.gate import graph, mergen
+from doneness.gate import mergen, mergen_ledger
 from doneness.gate.reports import Report
 from doneness.model.comparison import Arm, Sample
 
@@ -102,7 +102,7 @@ def shipped_controls() -> list[Controls]:
         "eval-config-traceverdict": _names_agent,
         "report-mergen": _reported(mergen.read_verification),
         "decision-mergen": _reported(mergen.read_decision),
-        "ledger-mergen": lambda path: not graph.mergen_graph(path).unapproved,
+        "ledger-mergen": lambda path: not mergen_ledger.mergen_graph(path).unapproved,
     }
     altered, cut = _parcel(lambda data: data.replace(b"the patch", b"one patch")), _parcel(lambda data: data[:-9])
     return [

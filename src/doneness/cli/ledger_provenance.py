@@ -31,7 +31,8 @@ def graph(
 
     ID is a ledger entry, a task or a commit. With it, or with --audit, every verdict is read.
     """
-    from doneness.gate.graph import mergen_graph, walk
+    from doneness.gate.graph import walk
+    from doneness.gate.mergen_ledger import mergen_graph
     from doneness.gate.provenance import ledger_graph
     from doneness.report import graph as report
 
@@ -67,12 +68,13 @@ def graph(
 def replay(entry_id: str, today: bool, sandbox: bool, source: Path | None, as_json: bool) -> int:
     """Run a recorded verification again, and exit 1 if anything diverged. It runs the recorded commands."""
     from doneness.gate import replay as replaying
+    from doneness.gate.mergen_ledger import replay_mergen
     from doneness.report.graph import replayed
 
     repo = project_at(Path.cwd())
     with live_progress() as progress:
         if source:
-            outcome = replaying.replay_mergen(repo, source, entry_id, today=today, sandbox=sandbox, progress=progress)
+            outcome = replay_mergen(repo, source, entry_id, today=today, sandbox=sandbox, progress=progress)
         else:
             with open_ledger(repo.state_dir) as ledger:
                 old = load_result(ledger, entry_id)

@@ -1,14 +1,10 @@
 """Provenance as a graph: what each verdict rests on, and who vouched for it."""
 
 from collections import defaultdict
-from pathlib import Path
-from typing import Any
 
 from msgspec import Struct, field
 
-from doneness.config.decode import convert
 from doneness.errors import InputError
-from doneness.gate.replay import mergen_lines
 
 
 class Node(Struct, frozen=True):
@@ -64,30 +60,3 @@ def _reach(names: set[str], neighbours: dict[str, list[str]], depth: int) -> set
         rim = {other for name in rim for other in neighbours[name]} - names
         names = names | rim
     return names
-
-
-class _MergenNode(Struct, tag="node", tag_field="g"):
-    id: str
-    kind: str
-    identity: str
-    attrs: dict[str, Any] = {}
-
-
-class _MergenEdge(Edge, frozen=True, tag="edge", tag_field="g"):
-    pass
-
-
-def mergen_graph(path: Path) -> Graph:
-    graph = Graph()
-    for item in convert(
-        mergen_lines(path, "trust-graph"), list[_MergenNode | _MergenEdge], str(path), "docs/ledger.md"
-    ):
-        if isinstance(item, _MergenEdge):
-            graph.link(item.source, item.type, item.target)
-            continue
-        words = [item.attrs.get("verdict"), item.attrs.get("feature_id"), item.identity[:12]]
-        graph.add(item.id, item.kind, " ".join(str(word) for word in words if word))
-        if item.attrs.get("risk_level") == "high-trust" and item.attrs.get("human_review_status") != "approved":
-            graph.unapproved[item.id] = "high-trust"
-    graph.edges = list(dict.fromkeys(graph.edges))
-    return graph

@@ -1,20 +1,14 @@
 """`ledger replay`: ask a recorded question again, and say what diverged."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from doneness.config.decode import convert, parse_json
-from doneness.config.mergen import mergen_tasks
-from doneness.config.tasks import checked_tasks
 from doneness.errors import InputError
 from doneness.judge.rules import claims, supervision
 from doneness.judge.verdict import decide
-from doneness.ledger.documents import read_document
 from doneness.model.digest import digest
 from doneness.model.result import Result
 from doneness.model.settings import LocalSettings
@@ -52,8 +46,8 @@ def replay(repo: Repository, old: Result, *, today: bool, sandbox: bool, progres
     task_path = next((f.path for f in old.findings if f.rule in ("task-edited", "task-written-with-work")), None)
     request = Request(
         folder=repo.root / folder,
-        base=_present(repo, old.base, "base") if old.base else None,
-        snapshot=None if today else _present(repo, _commit_or_snapshot(repo, old), "snapshot"),
+        base=require_present(repo, old.base, "base") if old.base else None,
+        snapshot=None if today else require_present(repo, _commit_or_snapshot(repo, old), "snapshot"),
         command=command,
         kind=kind,
         tasks=old.tasks or (() if digest([(), command, kind]) == old.task_digest else None),
@@ -69,7 +63,7 @@ def replay(repo: Repository, old: Result, *, today: bool, sandbox: bool, progres
     )
     if any(finding.cleared_by or finding.rule in _NOT_REPLAYED for finding in old.findings):
         notes.append(f"Reviews, traces and reports are not replayed; with them, the verdict was {old.verdict}.")
-    diverged = tuple(_diverged(_facts(old), _facts(new)))
+    diverged = tuple(divergences(_facts(old), _facts(new)))
     before, after = _bare_verdict(old), _bare_verdict(new)
     return Replay(
         id=old.id,
@@ -87,7 +81,7 @@ def _question(old: Result) -> tuple[str | None, str, Kind | None]:
     """The `--cmd`, its folder and the `--kind`, which the task digest picks out among the few that they can be."""
     written = old.checks[0].command if old.checks else ""
     folder, _, rest = written.removeprefix("cd ").partition(" && ")
-    for command, place in ((None, "."), (written, "."), (rest, folder)):
+    for command, place in ((None, "."), (written, "."), (rest, folder.strip("'"))):
         for kind in (None, *get_args(Kind)):
             if any(digest([tasks, command, kind]) == old.task_digest for tasks in (old.tasks, None)):
                 return command, place, kind
@@ -99,7 +93,7 @@ def _commit_or_snapshot(repo: Repository, old: Result) -> str:
     return old.head if old.head and repo.find(old.head) and repo.tree_of(old.head) == old.snapshot else old.snapshot
 
 
-def _present(repo: Repository, name: str, what: str) -> str:
+def require_present(repo: Repository, name: str, what: str) -> str:
     if repo.find(name) != name:
         other = ", or add --today" * (what != "base")
         raise InputError(f"this clone lacks the recorded {what}, {name[:12]}; fetch it{other}.")
@@ -116,7 +110,7 @@ def _facts(result: Result) -> dict[tuple[str, str], str]:
     }
 
 
-def _diverged(old: dict[tuple[str, str], str], new: dict[tuple[str, str], str]) -> Iterator[Divergence]:
+def divergences(old: dict[tuple[str, str], str], new: dict[tuple[str, str], str]) -> Iterator[Divergence]:
     for key in old | new:
         if old.get(key) != new.get(key):
             yield Divergence(*key, old.get(key, "absent"), new.get(key, "absent"))
@@ -124,59 +118,3 @@ def _diverged(old: dict[tuple[str, str], str], new: dict[tuple[str, str], str]) 
 
 def _bare_verdict(result: Result) -> str:
     return decide(result.checks, [replace(f, cleared_by="") for f in result.findings if f.rule not in _NOT_REPLAYED])
-
-
-class _MergenRun(Struct):
-    run_id: str
-    verdict: str
-    task_verdicts: dict[str, str]
-    tasks_state: dict[str, Any]
-    source_commit: str | None = None
-
-
-class _Line(Struct):
-    kind: str
-    payload: msgspec.Raw
-
-
-def mergen_lines(path: Path, kind: str) -> list[object]:
-    """The payloads of one kind in a ledger of Mergen's."""
-    try:
-        lines = msgspec.json.Decoder(_Line).decode_lines(read_document(path))
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{path} is not a ledger of Mergen's ({error}); give its .jsonl file.") from None
-    if not any(line.kind == kind for line in lines):
-        raise InputError(f"{path} has no {kind} line; give the file in which Mergen keeps those.")
-    return [parse_json(bytes(line.payload), str(path)) for line in lines if line.kind == kind]
-
-
-def replay_mergen(
-    repo: Repository, path: Path, prefix: str, *, today: bool, sandbox: bool, progress: Progress
-) -> Replay:
-    """Its tasks name only files and tests of the project's own suite."""
-    runs = convert(mergen_lines(path, "replay-run"), list[_MergenRun], str(path), "docs/ledger.md")
-    found = {run.run_id: run for run in runs if run.run_id.startswith(prefix)}
-    if len(found) != 1:
-        raise InputError(f"{path} has {len(found)} runs that start with {prefix!r}; give one run_id.")
-    [run] = found.values()
-    tasks = checked_tasks(mergen_tasks(run.tasks_state, str(path), lambda _: None), str(path))
-    snapshot = None if today else _present(repo, run.source_commit or "none", "commit")
-    # Mergen knows no base, so the files are judged against themselves and only the tasks are compared.
-    base = snapshot or repo.head()
-    request = Request(base=base, snapshot=snapshot, tasks=tasks, sandbox=sandbox, use_cache=False, record=False)
-    new = verify(replace(request, aside=(path,)), progress)
-    now = {task.id: "pass" for task in tasks if task.checks and not task.unfinished}
-    for status, word in (("not_observed", "unverifiable"), ("failed", "fail")):
-        now |= {check.task: word for check in new.checks if check.status == status and check.task in now}
-    old = {("task", name): verdict for name, verdict in run.task_verdicts.items()}
-    diverged = tuple(_diverged(old, {key: now.get(key[1], "fail") for key in old}))
-    verdict = next((word for word in ("fail", "unverifiable", "pass") if word in now.values()), "unverifiable")
-    return Replay(
-        id=run.run_id,
-        match=not diverged,
-        verdict_old=run.verdict,
-        verdict_new=verdict,
-        snapshot_old=run.source_commit or "",
-        snapshot_new=new.snapshot,
-        diverged=diverged,
-    )

@@ -14,6 +14,7 @@ from msgspec import Struct
 from doneness.model.run import Outcome, State
 from doneness.runners.launch import Launch
 
+MESSAGE_LIMIT = 2000
 SEVERITY: dict[State, int] = {"skipped": 0, "passed": 1, "failed": 2, "broken": 3}
 MISSING_NAME = re.compile(
     r"^(ModuleNotFoundError|ImportError|NameError|ReferenceError|NoReverseMatch)\b"

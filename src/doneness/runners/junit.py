@@ -8,9 +8,8 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from doneness.model.run import Outcome, State
-from doneness.runners.events import Report
+from doneness.runners.events import MESSAGE_LIMIT, Report
 from doneness.runners.launch import Launch
-from doneness.runners.tap import MESSAGE_LIMIT
 
 STATES: dict[str, State] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 STATUSES: dict[str, State] = {"notrun": "skipped", "disabled": "skipped", "skipped": "skipped", "fail": "failed"}

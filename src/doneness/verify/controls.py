@@ -15,6 +15,7 @@ from doneness.model.settings import Suite
 from doneness.model.task import Check
 from doneness.verify.canary import run_canary
 from doneness.verify.failures import follow_failures
+from doneness.verify.impacted import impacted_tests
 from doneness.verify.lab import Bench, Lab
 from doneness.verify.mutation import mutate
 from doneness.verify.original import only_adds, run_original
@@ -30,6 +31,8 @@ class Demand(NamedTuple):
     suite: Suite
     demanded: bool = False
     check: Check | None = None
+    named: tuple[str, ...] = ()
+    """The files and folders of tests that the tasks ask about."""
 
 
 def gather(lab: Lab, scene: Scene, demands: Sequence[Demand], started: float) -> Evidence:
@@ -38,6 +41,8 @@ def gather(lab: Lab, scene: Scene, demands: Sequence[Demand], started: float) ->
     for demand in demands:
         proven = any(suffices(suite.proof, scene.change) for suite in evidence.suites)
         with lab.bench(demand.suite, demand.check) as bench:
+            if lab.request.impacted and not lab.request.other_jobs:
+                bench.scope = impacted_tests(scene, demand.suite.path, demand.named)
             suite = _at_face_value(bench, scene, demand)
             if holds(suite, scene.change) and demand.suite.tests:
                 suite = _controls(bench, scene, suite, seek=not proven or lab.request.checks_must_bite)
@@ -48,6 +53,8 @@ def gather(lab: Lab, scene: Scene, demands: Sequence[Demand], started: float) ->
                 if not proven and suite.proof and suffices(suite.proof, scene.change) and not lab.request.affected_only:
                     survivors, score = mutate(bench, scene, suite.delivered, started)
                     evidence = replace(evidence, survivors=tuple(survivors), mutation=score)
+        if bench.scope:
+            lab.notes.append(f"Any test of {demand.suite.id} that no judged task names and the change is not near.")
         evidence = replace(evidence, suites=(*evidence.suites, suite))
     probes = (Probe(suspicion, needed.get(index)) for index, suspicion in enumerate(scene.change.reading.suspicions))
     return replace(evidence, probes=tuple(probes))

@@ -1,14 +1,15 @@
-"""The tasks of a milestone that a change can have affected."""
+"""The tasks of a milestone, and the tests, that a change can have affected."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from doneness.judge.outcomes import listing
+from doneness.judge.outcomes import listing, within
 from doneness.model.globs import matcher
 from doneness.model.task import Task
 from doneness.model.words import count
+from doneness.verify.scene import Scene
 
 _PROSE = (".md", ".rst", ".adoc")
 
@@ -45,6 +46,23 @@ def impacted_tasks(
         return tuple(tasks), []
     note = f"Anything of the {count(len(rest), 'task')} that the change does not touch: {listing(rest)}."
     return tuple(task for task in tasks if task.id in chosen) or None, [note]
+
+
+def impacted_tests(scene: Scene, folder: str, named: Sequence[str]) -> tuple[str, ...]:
+    """Those of a suite that the tasks name or that the change is near; none if the whole suite must run."""
+    places = {str(PurePosixPath(name)) for name in named}
+    if not any(within(place, folder) for place in places):
+        return ()
+    held = {path: places.intersection((path, *map(str, PurePosixPath(path).parents))) for path in scene.files.paths()}
+    reading = scene.change.reading
+    by_id = places - set().union(*held.values())
+    shared = any(edit.shared and edit.kind != "added" for edit in reading.support_edits)
+    if by_id or shared or any(region.role == "harness" for region in reading.regions):
+        return ()
+    paths = {path for path, holders in held.items() if holders}.union(*scene.related)
+    paths |= {case.path for edit in reading.test_edits for case in (edit.old, edit.new) if case}
+    paths |= {edit.path for edit in reading.support_edits}
+    return tuple(sorted(path for path in paths if within(path, folder)))
 
 
 def _touching(task: Task, changed: Sequence[str], inside: dict[str, set[str]]) -> set[str]:

@@ -89,6 +89,8 @@ class Bench:
 
     def __init__(self, lab: Lab, suite: Suite, check: Check | None, stack: ExitStack) -> None:
         self.lab, self.suite, self.check = lab, suite, check
+        self.scope: tuple[str, ...] = ()
+        """The test files that stand for the whole suite, if it is narrowed throughout."""
         self._stack = stack
         self._first: Run | None = None
         self.lost: Run | None = None
@@ -121,6 +123,8 @@ class Bench:
         guarded = guarded and not self.suite.sabotage_with_services
         if control in ("sabotage", "canary") or (selection is not None and control in ("before", "original", "probe")):
             selection = replace(selection or Selection(), tests_only=True)
+        if self.scope and not (selection and selection.paths):
+            selection = replace(selection or Selection(), paths=self.scope)
         key = digest(
             [lab.around, self.suite, self.check, layout, selection, guarded, lab.request.sandbox, control == "check"]
         )

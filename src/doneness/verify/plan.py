@@ -39,7 +39,7 @@ def plan(
         suites = affected(project_suites(), [*changed, *named_tests])
         # The packages that hold the change come first, since their tests are likeliest to show it.
         suites.sort(key=lambda suite: not any(within(path, suite.path) for path in changed))
-        demands += [Demand(suite) for suite in suites]
+        demands += [Demand(suite, named=tuple(named_tests)) for suite in suites]
     return demands
 
 

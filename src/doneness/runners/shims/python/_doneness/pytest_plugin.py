@@ -89,6 +89,7 @@ class Witness:
     def __init__(self, selection: Selection) -> None:
         self.selection = selection
         self.calls = 0
+        self.noted: tuple[dict[str, Any], int] = ({}, 0)
 
     @hook(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
@@ -114,6 +115,14 @@ class Witness:
         if raised:
             facts.update(message=describe(raised.value), asserted=is_assertion(raised.value))
         outcome.get_result().doneness = facts
+        self.noted = (facts, self.calls)
+
+    @hook(tryfirst=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        """So has one that retries from a wrapper around ours."""
+        facts, calls = self.noted
+        if getattr(report, "doneness", None) is facts and calls != self.calls and report.passed:
+            facts.pop("message", None)
 
 
 class Narrower:
