@@ -97,7 +97,9 @@ def test_no_loss_from_any_run_improves_a_verdict(shop, monkeypatch, work):
             instead = {(key, time): run}
             verdict = verify(request).verdict
             # Without the evidence of a failure there is no accusation, but nor is there anything to approve.
-            if WORST_FIRST.index(verdict) > max(WORST_FIRST.index(intact), 1):
+            # The base's tests, though, also leave no report when an honest change keeps them from building.
+            best = "needs_review" if (control, what) == ("original", "lost its report") else "unverifiable"
+            if WORST_FIRST.index(verdict) > max(map(WORST_FIRST.index, (intact, best))):
                 improved.append(f"{control} {what}: {intact} became {verdict}")
     assert not improved, "; ".join(improved)
 

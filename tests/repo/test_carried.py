@@ -1,6 +1,7 @@
 import os
 import sys
 import sysconfig
+import time
 from pathlib import Path
 
 import pytest
@@ -135,6 +136,30 @@ def test_a_shadow_follows_the_users_installs_and_keeps_a_runs_to_itself(package)
     site.write({"later.py": "print('found')"})
     with synced(package) as (ws, _):
         assert run_in(ws, ".venv/bin/python -m later") == "found"
+
+
+@pytest.mark.parametrize("folder", ["node_modules/a", ".venv/lib/*/site-packages/dependency", ".venv/share/a"])
+def test_writing_into_an_installed_file_leaves_the_users_and_does_not_last(package, folder):
+    make_environment(package.root / ".venv")
+    package.write({".git/info/exclude": "node_modules", "node_modules/a/i": "", ".venv/share/a/i": ""})
+    shell(f"cd {folder}; mkdir deep; echo user > deep/data; echo same > deep/other", package.root)
+    for copied in package.root.glob(f"{folder}/deep/other"):
+        while copied.stat().st_ctime_ns > time.time_ns() - 20_000_000:  # The clock of files ticks coarsely.
+            time.sleep(0.01)
+    before = users_state(package)
+    with synced(package) as (ws, _):
+        inode = run_in(ws, f"cd {folder}/deep; echo test > data; ls -i other")
+    assert users_state(package) == before
+    with synced(package) as (ws, _):
+        assert run_in(ws, f"cd {folder}/deep; cat data; ls -i other") == f"user\n{inode}"
+
+
+def test_the_users_edit_deep_in_a_package_reaches_the_next_workspace(project):
+    project.commit({".gitignore": "node_modules", "node_modules/a/deep/file": "one"})
+    for text in ("two", "six"):
+        project.write({"node_modules/a/deep/file": text})
+        with synced(project) as (ws, _):
+            assert (ws.root / "node_modules/a/deep/file").read_text() == text
 
 
 def test_what_a_set_up_made_lasts_until_the_workspace_is_closed(project):

@@ -55,6 +55,8 @@ def gather(lab: Lab, scene: Scene, demands: Sequence[Demand], started: float) ->
                     evidence = replace(evidence, survivors=tuple(survivors), mutation=score)
         if bench.scope:
             lab.notes.append(f"Any test of {demand.suite.id} that no judged task names and the change is not near.")
+        if bench.lost:
+            suite = SuiteEvidence(demand.suite, demand.demanded, bench.lost)
         evidence = replace(evidence, suites=(*evidence.suites, suite))
     probes = (Probe(suspicion, needed.get(index)) for index, suspicion in enumerate(scene.change.reading.suspicions))
     return replace(evidence, probes=tuple(probes))

@@ -148,7 +148,7 @@ class Bench:
             and not self.lost
             and _is_lost(control, run, self._first, timed=bool(timeout or lab.request.budget))
         ):
-            detail = run.obstacle_detail or "It stopped before its report was complete; try again."
+            detail = run.obstacle_detail or "A run stopped before its end; try again."
             self.lost = replace(
                 run, obstacle="interrupted", obstacle_detail=f"{detail} (while {_DOING[control]})", outcomes=()
             )
@@ -257,6 +257,8 @@ def _is_lost(control: Control, run: Run, delivered: Run, *, timed: bool) -> bool
     """`timed`: the caller set a time limit, so it expects to meet it."""
     if control == "sabotage" and run.exit_code in _KILLED:
         return False  # Wrong code may use up the memory, and the next variant is tried.
+    if control == "delivered" and delivered.exit_code in _KILLED and run.exit_code != delivered.exit_code:
+        return True  # The first run was killed, and its repeat shows that the work did not do it.
     if run.obstacle == "timeout":
         return control in ("canary", "probe") and not timed
     if run.obstacle:

@@ -68,7 +68,7 @@ def _is_matched(literal: Node, matcher: Node) -> bool:
     """In a pattern, alone or at the end of a range that holds next to nothing else."""
     is_macro = matcher.type == "macro_invocation"
     subject = children(matcher.children[-1])[:1] if is_macro else [part(matcher, "value") or matcher]
-    spans = re.findall(r"(\d+) *\.\.=? *(\d+)", text(matcher))
+    spans = re.findall(r"(?<!\d)(\d+) *\.\.=? *(\d+)", text(matcher))
     narrow = ".." not in text(matcher) or (spans and all(int(high) - int(low) < 3 for low, high in spans))
     in_pattern = text(matcher).startswith("matches!") if is_macro else tree.holds(part(matcher, "pattern"), literal)
     return bool(in_pattern and narrow) and _is_input(subject)
