@@ -194,7 +194,7 @@ def test_a_document_is_a_file_within_the_limit(tmp_path, monkeypatch):
     (tmp_path / "full").write_bytes(bytes(2**20))
     (tmp_path / "over").write_bytes(bytes(2**20 + 1))
     assert len(documents.read_document(tmp_path / "full")) == 2**20
-    for name, complaint in (("over", "over 1 MB"), ("absent", "not a file"), (".", "not a file")):
+    for name, complaint in (("over", "larger than 1 MB"), ("absent", "not a file"), (".", "not a file")):
         with pytest.raises(InputError, match=complaint):
             documents.read_document(tmp_path / name)
 

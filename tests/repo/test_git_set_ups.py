@@ -26,7 +26,6 @@ bigFileThreshold = 1
 quotePath = true
 splitIndex = true
 untrackedCache = true
-ignoreStat = false
 [feature]
 manyFiles = true
 [color]
@@ -41,7 +40,7 @@ mnemonicPrefix = true
 renames = copies
 ignoreSubmodules = all
 relative = true
-orderFile = /nonexistent
+orderFile = /dev/null
 [status]
 showUntrackedFiles = no
 short = true
@@ -129,7 +128,7 @@ def test_work_is_seen_and_copied_as_committing_it_would_be(tmp_path, home, monke
         with (home / ".gitconfig").open("a") as config:
             config.write(PREFERENCES)
     original = (project.root / "src/edit.txt").read_bytes()
-    project.write({"src/edit.txt": original.replace(b"on", b"thre"), "src/gone.txt": None, "src/staged": "staged"})
+    project.write({"src/edit.txt": original.replace(b"on", b"min"), "src/gone.txt": None, "src/staged": "staged"})
     project.git("add", "src/staged")
     project.write(dict.fromkeys(ODD, "odd"))
     before, repo = users_state(project), find_repository(project.root)
@@ -137,7 +136,7 @@ def test_work_is_seen_and_copied_as_committing_it_would_be(tmp_path, home, monke
     snapshot = take_snapshot(repo)
     base = choose_base(repo, None, snapshot)
     changes = {change.path: change.new for change in diff(repo, base.tree, snapshot)}
-    assert changes == {"src/edit.txt": b"three\n", "src/gone.txt": None, "src/staged": b"staged"} | dict.fromkeys(
+    assert changes == {"src/edit.txt": b"mine\n", "src/gone.txt": None, "src/staged": b"staged"} | dict.fromkeys(
         ODD, b"odd"
     )
     assert [commit.subject for commit in recent_commits(repo, 5)] == ["change"]
@@ -150,7 +149,9 @@ def test_work_is_seen_and_copied_as_committing_it_would_be(tmp_path, home, monke
         ws.sync(snapshot)
         assert contents(ws.root) == contents(project.root) | {"far/away": b"far"}
         assert run_in(ws, "git rev-parse HEAD; git status > /dev/null") == base.id
-    assert users_state(project) == before
+    after = users_state(project)
+    # With a sparse index, any `git status` stores the trees of what is staged.
+    assert {path: after[path] for path in after if path in before or name != "sparse index"} == before
     project.git("-c", "core.safecrlf=false", "add", "-A")
     assert project.git("write-tree") == snapshot
 

@@ -59,7 +59,7 @@ def _counts_calls(file: Changed, unit: Unit) -> bool:
     compared = (
         rf"(?<![\w.])({'|'.join(map(re.escape, shared))})(\+\+|\[\w+\]|\.\w+\([^()]*\))?\s*(===?|!==?|[<>]=?)\s*\d"
     )
-    grown = {name for name in re.findall(r"(\w+)\.(?:append|push)\(", unit.text) if name not in file.old.text}
+    grown = {name for name in re.findall(r"\b(\w+)\.(?:append|push)\(", unit.text) if name not in file.old.text}
     if logs := "|".join(sorted(grown & file.new.by_name.keys())):
         # A cache is measured too, but against a limit and not against the first few calls.
         first_few = rf"(len\(({logs})\)|\b({logs})\.length)\s*(===?|!==?|[<>]=?)\s*[1-3]\b"
