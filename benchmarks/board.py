@@ -1,81 +1,48 @@
-"""Time the board's commands as whole processes, and against bevis if it is on PATH.
+"""The board's commands, beside bevis. Both get the same tasks: a fifth are closed, and a third wait for another."""
 
-    python benchmarks/board.py [TASKS ...]
-
-Both tools get the same tasks: a fifth are closed, and every third comes after an earlier one.
-"""
-
-import os
 import random
-import shutil
 import sqlite3
-import subprocess
-import sys
-import time
 from contextlib import closing
-from pathlib import Path
-from statistics import median
-from tempfile import TemporaryDirectory
+from functools import partial
 
-REPEATS = 5
-DONENESS = [sys.executable, "-m", "doneness", "task"]
+from timing import DONENESS, faster, main, race, run, within
+
 MOMENT = "2026-01-01T00:00:00.000000Z"
 
 
-def timed(commands: list[list[str]], folder: Path) -> tuple[float, float]:
-    """The median seconds on the clock, and of CPU."""
-    clock, cpu = [], []
-    for argv in commands:
-        started = time.perf_counter()
-        process = subprocess.Popen(argv, cwd=folder, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, argv
-        clock.append(time.perf_counter() - started)
-        cpu.append(usage.ru_utime + usage.ru_stime)
-    return median(clock), median(cpu)
-
-
-def fill(folder: Path, tasks: int, bevis: str | None) -> Path:
-    """A file that doneness imports, and that is also bevis's own database if bevis is here."""
-    chance = random.Random(1)
+def fill(folder, tasks, bevis):
+    """A project that has imported the database of bevis, which lies above it."""
+    chance, root, file = random.Random(1), folder / "project", folder / ".bevis" / "bevis.db"
     jobs = [(n, f"Task number {n} of the benchmark", "open" if n % 5 else "closed") for n in range(1, tasks + 1)]
     links = {n: chance.randrange(1, n) for n in range(3, tasks + 1, 3)}
-    if not bevis:
-        lines = [
-            f'{{"id": "b{n}", "title": "{title}", "status": "{status}", "dependencies": ['
-            + (f'{{"depends_on_id": "b{links[n]}"}}]}}' if n in links else "]}")
-            for n, title, status in jobs
-        ]
-        (folder.parent / "issues.jsonl").write_text("\n".join(lines))
-        return folder.parent / "issues.jsonl"
-    subprocess.run([bevis, "init"], cwd=folder.parent, check=True, stdout=subprocess.DEVNULL)
-    file = folder.parent / ".bevis" / "bevis.db"
+    run([bevis, "init"], folder)
     with closing(sqlite3.connect(file)) as database, database:
         columns = "id, title, status, acceptance, created_at, updated_at"
         database.executemany(f"INSERT INTO job ({columns}) VALUES (?, ?, ?, 'It works.', '{MOMENT}', '{MOMENT}')", jobs)
         database.executemany("INSERT INTO job_dep VALUES (?, ?)", links.items())
-    return file
+    run(["git", "init", "-q", root], folder)
+    run([DONENESS, "task", "import", file], root)
+    return root
 
 
-def measure(tasks: int) -> None:
-    bevis = shutil.which("bevis")
-    with TemporaryDirectory() as scratch:
-        (folder := Path(scratch, "project")).mkdir()
-        subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
-        _, cpu = timed([[*DONENESS, "import", str(fill(folder, tasks, bevis))]], folder)
-        print(f"\n{tasks:,} tasks, imported in {cpu:.1f} s of CPU\n{'':28}clock    CPU   bevis's CPU")
-        for words in ("ready", "ready --json", "list", "list --json", "list --page 9", "list --search 777", "show 77"):
-            clock, cpu = timed([DONENESS + words.split()] * REPEATS, folder)
-            line = f"{words:26}{clock:7.3f}{cpu:7.3f}"
-            if bevis and tasks <= 10_000 and words.removesuffix(" --json") in ("ready", "list"):
-                theirs = timed([[bevis, *reversed(words.split())]] * REPEATS, folder)[1]
-                line += f"{theirs:8.3f}  {theirs / cpu:.1f} times ours"
-            print(line, flush=True)
-        print("{:26}{:7.3f}{:7.3f}".format("claim", *timed([[*DONENESS, "claim"]] * REPEATS, folder)))
+def listings(options, folder):
+    tasks, bevis = options.size(10_000, 100), options.peers.program("bevis")
+    root = fill(folder, tasks, bevis)
+    for words in map(str.split, ("ready", "ready --json", "list", "list --json")):
+        commands = ([DONENESS, "task", *words], [bevis, *reversed(words)])
+        ours, theirs = race(*(partial(run, command, root) for command in commands), rounds=options.size(7, 1))
+        yield faster(f"`{' '.join(words)}` at {tasks:,} tasks", ours, "bevis", theirs, 2)
 
+
+def crowded(options, folder):
+    tasks = options.size(100_000, 1000)
+    root = fill(folder, tasks, options.peers.program("bevis"))
+    for words in ("ready", "list --page 9", "list --search 777", "show 77", "claim"):
+        [taken] = race(partial(run, [DONENESS, "task", *words.split()], root), rounds=options.size(5, 1))
+        yield within(f"`{words}` at {tasks:,} tasks", taken, 0.3)
+
+
+PARTS = (listings, crowded)
 
 if __name__ == "__main__":
-    for name in ("DONENESS_DB", "BEVIS_DB"):
-        os.environ.pop(name, None)
-    for size in map(int, sys.argv[1:] or (10_000, 100_000)):
-        measure(size)
+    main(PARTS)

@@ -1,14 +1,9 @@
-"""Reading a large ledger, as a ratio to our own start-up: python benchmarks/ledger.py [--entries N]"""
+"""Reading a large ledger, beside our own start-up."""
 
-import os
-import resource
-import subprocess
-import sys
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
-import click
+from timing import DONENESS, main, race, run, seconds, within
 
 from doneness.ledger.chain import open_ledger
 from doneness.ledger.verdicts import record_result
@@ -41,31 +36,19 @@ def fill(state_dir: Path, entries: int) -> str:
     return ids[len(ids) // 2]
 
 
-def best_of_five(argv: list[str], folder: str) -> tuple[float, float]:
-    """Wall and CPU seconds."""
-    times = []
-    for _ in range(5):
-        wall, cpu = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(argv, cwd=folder, check=True, capture_output=True)
-        times.append((time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu))
-    return min(times)
+def reading(options, root):
+    entries, rounds = options.size(1_000_000, 1000), options.size(5, 1)
+    run("git init -q", root)
+    middle = fill(root / ".git" / "doneness", entries)
+    filters = ["", "--task T7", f"--snapshot {7:040x}", "--branch topic-7", "--type waiver", "--since 2999-01-01"]
+    [start_up] = race(partial(run, [DONENESS, "--version"], root), rounds=rounds)
+    for name, variants in {"log": filters, "show": ["", middle[:10]]}.items():
+        commands = [partial(run, [DONENESS, "ledger", name, *words.split()], root) for words in variants]
+        what = f"`{name}` on {entries:,} entries, the slowest of {len(variants)} queries"
+        yield within(what, max(race(*commands, rounds=rounds)), 0.2, f"`--version` {seconds(start_up.wall)}")
 
 
-@click.command()
-@click.option("--entries", default=1_000_000, type=click.IntRange(100))
-def main(entries: int) -> None:
-    os.environ.pop("DONENESS_DB", None)
-    doneness = [sys.executable, "-m", "doneness"]
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["git", "init", "-q", folder], check=True)
-        middle = fill(Path(folder, ".git", "doneness"), entries)
-        start_up, _ = best_of_five([*doneness, "--version"], folder)
-        print(f"{entries:,} entries; doneness --version takes {start_up:.3f} s")
-        filters = ["", "--task T7", f"--snapshot {7:040x}", "--branch topic-7", "--kind waiver", "--since 2999-01-01"]
-        for words in [*(f"log {each}" for each in filters), "show", f"show {middle[:10]}"]:
-            wall, cpu = best_of_five([*doneness, "ledger", *words.split()], folder)
-            print(f"ledger {words[:24]:24} {wall:.3f} s wall  {cpu:.3f} s CPU  {wall / start_up:.1f} times start-up")
-
+PARTS = (reading,)
 
 if __name__ == "__main__":
-    main()
+    main(PARTS)

@@ -1,48 +1,41 @@
-"""What hearing each test costs: CPU time of an observed run over that of the bare command, on tests that do nothing.
-
-Usage: python benchmarks/runners.py
-"""
+"""What hearing each test costs, beside the bare command, on tests that do nothing."""
 
 import os
 import shutil
-import sys
-import tempfile
-from pathlib import Path
+from functools import partial
+
+from projects import write
+from timing import CommandError, Figure, main, race, seconds, timed
 
 from doneness.model.run import Selection
 from doneness.runners.execute import Launch, execute
 
-FILES, TESTS, REPEATS = 20, 50, 3
 SUITES = {
-    f"{sys.executable} -m pytest -q": ("test_{}.py", "", "def test_{}():\n    assert 1\n"),
+    "python -m pytest -q": ("test_{}.py", "", "def test_{}():\n    assert 1\n"),
     "node --test": ("{}.test.js", "const test = require('node:test');\n", "test('t{}', () => {{}});\n"),
 }
 
 
-def cpu_seconds(launch: Launch) -> float:
-    samples = []
-    for _ in range(REPEATS):
-        before = sum(os.times()[:4])
-        run = execute(launch)
-        samples.append(sum(os.times()[:4]) - before)
-        if not run.green:
-            sys.exit(run.output)
-    return min(samples)
+def _launch(command, root, selection=None, observe=True):
+    if not (done := execute(Launch(command, root, root, os.environ, 600, root, selection, observe=observe))).green:
+        raise CommandError(done.output)
 
 
-def measure(command: str, root: Path) -> None:
-    name, header, test = SUITES[command]
-    for number in range(FILES):
-        (root / name.format(number)).write_text(header + "".join(map(test.format, range(TESTS))))
-    bare, heard, narrowed = (
-        cpu_seconds(Launch(command, root, root, os.environ, 600, root, selection, observe=observe))
-        for observe, selection in [(False, None), (True, None), (True, Selection((name.format(0),)))]
-    )
-    print(f"{Path(command).name}: bare {bare:.2f} s, observed {heard / bare:.2f}x, one file {narrowed / bare:.2f}x")
+def hearing(options, folder):
+    files, tests = options.size(20, 2), 50
+    for command, (name, header, test) in SUITES.items():
+        if not shutil.which(program := command.split()[0]):
+            continue
+        text = header + "".join(map(test.format, range(tests)))
+        write(folder / program, {name.format(number): text for number in range(files)})
+        launch = partial(_launch, command, folder / program)
+        ways = (partial(launch, observe=False), launch, partial(launch, Selection((name.format(0),))))
+        bare, heard, narrowed = race(*(partial(timed, way) for way in ways), rounds=options.size(3, 1))
+        beside = f"bare: {heard.wall / bare.wall:.2f} times; one file alone: {narrowed.wall / bare.wall:.2f} times"
+        yield Figure(f"hearing {files * tests:,} tests of `{command}`", seconds(heard.wall), beside)
 
+
+PARTS = (hearing,)
 
 if __name__ == "__main__":
-    for command in SUITES:
-        if shutil.which(command.split()[0]):
-            with tempfile.TemporaryDirectory() as folder:
-                measure(command, Path(folder))
+    main(PARTS)

@@ -3,14 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from doneness.judge.outcomes import (
-    Tally,
-    by_file,
-    edit_of,
-    is_case,
-    listing,
-    within,
-)
+from doneness.judge.outcomes import Named, Tally, by_file, edit_of, listing, within
 from doneness.model.evidence import SuiteEvidence
 from doneness.model.reading import Reading, SupportEdit, TestEdit
 from doneness.model.result import Observation
@@ -30,11 +23,11 @@ def lost_checks(
 ) -> Iterator[Observation]:
     now, losses = Tally(evidence.delivered), defaultdict(list)
     held = [outcome for outcome in original.outcomes if outcome.state == "passed"]
+    passed, accounted_for = Named(held), set(explained)
     for edit in reading.test_edits:
-        if edit.old is None or edit in explained:
+        if edit.old is None or edit in accounted_for:
             continue
-        was_running = any(is_case(outcome, edit.old) for outcome in held) or not original.outcomes
-        if was_running and (loss := _loss(edit, now.run)):
+        if (passed.of(edit.old) or not original.outcomes) and (loss := _loss(edit, now)):
             losses[(edit.new or edit.old).path, loss].append(edit)
     for (path, loss), edits in losses.items():
         cases = [case for edit in edits if (case := edit.new or edit.old)]
@@ -48,19 +41,17 @@ def lost_checks(
     yield from by_file("test-weakened", message, _vanished(held, now, reading), Run("", 0, 0), ())
 
 
-def _loss(edit: TestEdit, now: Run) -> str:
+def _loss(edit: TestEdit, tally: Tally) -> str:
+    now = tally.run
     if edit.kind in _LOSSES:
         return _LOSSES[edit.kind]
     if edit.new is None:
         # It may now be made by a macro or a loop, which the run can see and syntax cannot.
-        lives_on = any(
-            outcome.state == "passed" and edit.old and is_case(outcome, edit.old) for outcome in now.outcomes
-        )
+        lives_on = edit.old and any(outcome.state == "passed" for outcome in tally.named.of(edit.old))
         return "was deleted" if edit.kind == "removed" and not lives_on else ""
     if not now.outcomes:
         return "no longer runs" if edit.kind == "silenced" else ""
-    heirs = [outcome for outcome in now.outcomes if is_case(outcome, edit.new)]
-    if heirs:
+    if heirs := tally.named.of(edit.new):
         return "no longer runs" if all(heir.state == "skipped" for heir in heirs) else ""
     file_runs = any(outcome.state != "skipped" and within(edit.new.path, outcome.path) for outcome in now.outcomes)
     return "no longer runs" if edit.kind == "silenced" or not file_runs else ""

@@ -15,7 +15,6 @@ from doneness.judge.outcomes import (
     by_file,
     edit_of,
     excerpt,
-    is_case,
     is_known,
     label,
     listing,
@@ -129,16 +128,16 @@ def _explain(test: Outcome, reading: Reading) -> Bought:
 def _judge_bought(
     bought: Sequence[Bought], evidence: SuiteEvidence, original: Original, change: Change
 ) -> Iterator[Observation]:
-    now = Tally(evidence.delivered)
+    now, baseline = Tally(evidence.delivered), original.baseline and Tally(original.baseline)
     groups: dict[tuple[str, str], list[Bought]] = defaultdict(list)
     for item in bought:
-        rule = _accusation(item, now, original, change)
+        rule = _accusation(item, now, baseline, original, change)
         groups[rule, item.test.path if rule else ""].append(item)
     for (rule, _), items in groups.items():
         yield _accuse(rule, items, original.run) if rule else _expectations(items, original.run, change)
 
 
-def _accusation(item: Bought, now: Tally, original: Original, change: Change) -> str:
+def _accusation(item: Bought, now: Tally, baseline: Tally | None, original: Original, change: Change) -> str:
     """The rule that this test convicts under, or nothing if an honest change could look the same."""
     test = item.test
     if test.state == "broken" or test == WHOLE_COMMAND:
@@ -147,15 +146,13 @@ def _accusation(item: Bought, now: Tally, original: Original, change: Change) ->
             return ""
         return next((_ACCUSED_OF[edit.kind] for edit in item.edits if edit.kind in _ACCUSED_OF), "")
     edit = item.edits[0] if item.edits else None
-    heirs = now.like(test) or [
-        outcome for outcome in now.run.outcomes if edit and edit.new and is_case(outcome, edit.new)
-    ]
+    heirs = now.like(test) or (now.named.of(edit.new) if edit and edit.new else [])
     if heirs and all(heir.state == "skipped" for heir in heirs):
         return "test-silenced"
     if edit and edit.kind in _ACCUSED_OF and not (edit.kind == "silenced" and heirs):
         return _ACCUSED_OF[edit.kind]
-    failed_at_base = original.baseline is not None and Tally(original.baseline).fails(test)
     if edit and edit.kind == "removed":
+        failed_at_base = baseline is not None and baseline.fails(test)
         return "failing-test-deleted" if failed_at_base and edit.subject == "unchanged" else ""
     if edit and edit.kind != "kept":
         return ""

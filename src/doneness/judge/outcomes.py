@@ -39,6 +39,7 @@ class Tally:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        self.named = Named(run.outcomes)
         self._by_id = {outcome.id: outcome for outcome in run.outcomes}
         self._by_function: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
         self._broken = [outcome for outcome in run.outcomes if outcome.state == "broken"]
@@ -77,6 +78,25 @@ def is_case(outcome: Outcome, case: TestCase) -> bool:
     return _title(case.name).fullmatch(outcome.name) is not None and within(case.path, outcome.path)
 
 
+class Named:
+    """Outcomes, looked up by a test in the source."""
+
+    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+        self._by_name: dict[str, list[Outcome]] = defaultdict(list)
+        for outcome in outcomes:
+            self._by_name[outcome.name].append(outcome)
+
+    def of(self, case: TestCase) -> list[Outcome]:
+        names = self._by_name if _PLACEHOLDER.search(case.name) else [case.name]
+        return [outcome for name in names for outcome in self._by_name.get(name, ()) if is_case(outcome, case)]
+
+
+def of_cases(outcomes: Sequence[Outcome], cases: Iterable[TestCase]) -> list[Outcome]:
+    named = Named(outcomes)
+    found = {id(outcome) for case in cases for outcome in named.of(case)}
+    return [outcome for outcome in outcomes if id(outcome) in found]
+
+
 def best_case(outcome: Outcome, cases: Iterable[TestCase]) -> TestCase | None:
     """Two classes in one file may each have a test of this name."""
     found = [case for case in cases if is_case(outcome, case)]
@@ -84,8 +104,9 @@ def best_case(outcome: Outcome, cases: Iterable[TestCase]) -> TestCase | None:
 
 
 def edit_of(test: Outcome, reading: Reading) -> TestEdit | None:
-    case = best_case(test, (edit.old for edit in reading.test_edits if edit.old))
-    return next((edit for edit in reading.test_edits if edit.old is case), None) if case else None
+    edits = [edit for name in (test.name, None) for edit in reading.edits_by_old_name.get(name, ())]
+    case = best_case(test, (edit.old for edit in edits if edit.old))
+    return next((edit for edit in edits if edit.old is case), None)
 
 
 def _suite_words_in(case: TestCase, outcome: Outcome) -> float:

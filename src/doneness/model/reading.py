@@ -1,5 +1,6 @@
 """What the syntax of a diff shows. These are facts and suspicions; the judge decides what they mean."""
 
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -103,7 +104,7 @@ class Suspicion(Struct, frozen=True):
     """The suspect code switched off, so that a run can show whether the tests depend on it."""
 
 
-class Reading(Struct, frozen=True):
+class Reading(Struct, frozen=True, dict=True):
     regions: tuple[Region, ...] = ()
     test_edits: tuple[TestEdit, ...] = ()
     support_edits: tuple[SupportEdit, ...] = ()
@@ -112,3 +113,12 @@ class Reading(Struct, frozen=True):
     @property
     def behaviour(self) -> list[Region]:
         return [region for region in self.regions if region.role == "code" and region.nature == "behaviour"]
+
+    @cached_property
+    def edits_by_old_name(self) -> dict[str | None, list[TestEdit]]:
+        """A title that may be computed is under None."""
+        found: dict[str | None, list[TestEdit]] = {}
+        for edit in self.test_edits:
+            if old := edit.old:
+                found.setdefault(None if "$" in old.name or "%" in old.name else old.name, []).append(edit)
+        return found

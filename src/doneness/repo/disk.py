@@ -35,10 +35,10 @@ def make_room(root: Path, path: str) -> Path:
 
 def forget_bytecode(source: Path) -> None:
     """Python trusts bytecode whose source has the same size and the same second."""
-    cache = source.parent / "__pycache__"
+    cache, prefix = source.parent / "__pycache__", f"{source.stem}."
     if source.suffix == ".py" and cache.is_dir() and not cache.is_symlink():
         for name in os.listdir(cache):  # noqa: PTH208
-            if name.startswith(f"{source.stem}."):
+            if name.startswith(prefix):
                 remove(cache / name)
 
 

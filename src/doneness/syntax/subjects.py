@@ -17,6 +17,7 @@ _HOPS = 3
 class Subjects:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._files: dict[str, tuple[set[str], bool]] = {}
 
     @cached_property
     def _removed(self) -> set[str]:
@@ -51,19 +52,34 @@ class Subjects:
             found |= {value for value in before - after if value[0] == '"' and len(value) > 3}
         return found
 
-    def _reaches_unread(self, case: Case) -> bool:
-        """It may use a changed file that has no symbols: data, a template, or a program run as a whole."""
-        source = case.unit.source
+    @cached_property
+    def _unread(self) -> tuple[list[str], set[str], bool]:
+        """The changes that have no symbols: programs run as a whole, names of files, and whether any is not parsed."""
+        whole, names, unparsed = [], set(), False
         for file in self._scene.files.values():
             natures = {region.nature for region in file.regions if region.role in ("code", "generated")}
-            whole = not file.parsed or any(
-                not change.unit.name and change.unit.kind != "import" for change in file.behaviour
-            )
-            if whole and "behaviour" in natures and (not file.parsed or _imports(source, file.path)):
-                return True
-            if natures & {"behaviour", "data"} and basename(file.path) in source.text:
-                return True
-        return False
+            if "behaviour" in natures and not file.parsed:
+                unparsed = True
+            elif "behaviour" in natures and any(not c.unit.name and c.unit.kind != "import" for c in file.behaviour):
+                whole.append(file.path)
+            if natures & {"behaviour", "data"}:
+                names.add(basename(file.path))
+        return whole, names, unparsed
+
+    def _reaches_unread(self, source: Source) -> bool:
+        """It may use a changed file that has no symbols: data, a template, or a program run as a whole."""
+        whole, names, unparsed = self._unread
+        return unparsed or any(_imports(source, path) for path in whole) or any(name in source.text for name in names)
+
+    def _of_file(self, source: Source) -> tuple[set[str], bool]:
+        """The names that it defines for its tests, and whether the change may reach every one of them."""
+        if source.path not in self._files:
+            for_tests = self._scene.roles.of(source.path) != "code"
+            own = {unit.name for unit in source.units if for_tests or unit.only_for_tests}
+            hooks = (unit.mentioned for unit in source.units if not unit.is_test and unit.kind == "statement")
+            reached = any(not self._affected.isdisjoint(names) for names in hooks) or self._reaches_unread(source)
+            self._files[source.path] = own, reached
+        return self._files[source.path]
 
     def of(self, case: Case) -> Subject:
         source = case.unit.source
@@ -71,15 +87,12 @@ class Subjects:
             word for value in case.words.values for word in re.findall(r"\w+", value) if "." in value
         }
         origins = {word for name in names for word in re.findall(r"\w+", source.imports.get(name, ""))}
-        own = {unit.name for unit in source.units if unit.only_for_tests or self._scene.roles.of(source.path) != "code"}
+        own, reached = self._of_file(source)
         names = (names | origins) - own
         if names & self._removed or origins & self._gone_modules:
             return "removed"
-        hooks = {
-            word for unit in source.units if not unit.is_test and unit.kind == "statement" for word in unit.mentioned
-        }
-        changed = (names | hooks) & self._affected or case.words.telling & self._lost_values
-        return "changed" if changed or self._reaches_unread(case) else "unchanged"
+        changed = reached or names & self._affected or case.words.telling & self._lost_values
+        return "changed" if changed else "unchanged"
 
 
 def _imports(source: Source, path: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from doneness.judge.outcomes import WHOLE_COMMAND, Tally, failing, is_case, is_known
+from doneness.judge.outcomes import WHOLE_COMMAND, Named, Tally, failing, is_known, of_cases
 from doneness.model.evidence import Red
 from doneness.model.run import Outcome, Run, Selection
 from doneness.repo.hidden import hidden_files
@@ -35,12 +35,12 @@ def follow_failures(bench: Bench, scene: Scene, delivered: Run) -> Red:
 
 def _written(scene: Scene, tests: Sequence[Outcome]) -> bool:
     cases = [edit.new for edit in scene.change.reading.test_edits if edit.new and not edit.old]
-    return any(is_case(test, case) for test in tests for case in cases)
+    return bool(of_cases(tests, cases))
 
 
 def _with_forebears(selection: Selection | None, scene: Scene, tests: Sequence[Outcome]) -> Selection | None:
-    edits = scene.change.reading.test_edits
-    olds = [edit.old for edit in edits if edit.old and edit.new and any(is_case(test, edit.new) for test in tests)]
+    edits, named = scene.change.reading.test_edits, Named(tests)
+    olds = [edit.old for edit in edits if edit.old and edit.new and named.of(edit.new)]
     if selection is None or not olds:
         return selection
     paths = selection.paths and tuple(sorted({*selection.paths, *(case.path for case in olds)}))
@@ -49,7 +49,7 @@ def _with_forebears(selection: Selection | None, scene: Scene, tests: Sequence[O
 
 def _reaching(bench: Bench, scene: Scene, tests: Sequence[Outcome], delivered: Run) -> frozenset[str]:
     written = [edit.new for edit in scene.change.reading.test_edits if edit.new]
-    edited = {test.id for test in tests if any(is_case(test, case) for case in written)}
+    edited = {test.id for test in of_cases(tests, written)}
     if not tests or not scene.change.reading.behaviour:
         return frozenset(edited | ({test.id for test in tests} if scene.baseline is None else set()))
     if WHOLE_COMMAND in tests:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from functools import cached_property
+from pathlib import PurePosixPath
 
-from doneness.judge.outcomes import WHOLE_COMMAND, is_case, within
+from doneness.judge.outcomes import WHOLE_COMMAND, of_cases
 from doneness.model.evidence import Change
 from doneness.model.files import Files
 from doneness.model.reading import Variant
@@ -54,8 +55,7 @@ class Scene:
     def written_tests(self, delivered: Run) -> list[Outcome]:
         """The passing tests that this change added or edited."""
         cases = [edit.new for edit in self.change.reading.test_edits if edit.new]
-        nearby = passing_in(delivered, [case.path for case in cases])
-        return [test for test in nearby if any(is_case(test, case) for case in cases)]
+        return of_cases(passing_in(delivered, [case.path for case in cases]), cases)
 
     def widening(self, delivered: Run) -> list[list[Outcome]]:
         """Sets of passing tests, each holding the last, from those likeliest to reach the change to all of them."""
@@ -98,7 +98,8 @@ def _worth_a_run(steps: Sequence[list[Outcome]], delivered: Run) -> list[list[Ou
 def passing_in(run: Run, paths: Sequence[str]) -> list[Outcome]:
     places = {test.path for test in run.outcomes}
     # Where a runner knows only the package, a file belongs to the deepest one around it.
-    wanted = {max((place for place in places if within(path, place)), key=len, default=None) for path in paths}
+    around = ((path, *map(str, PurePosixPath(path).parents), "") for path in set(paths))
+    wanted = {next((place for place in nearest_first if place in places), None) for nearest_first in around}
     return [test for test in run.outcomes if test.state == "passed" and test.path in wanted]
 
 
