@@ -11,6 +11,7 @@ from doneness.meter.cost import price_events
 from doneness.model.trace import Command, ModelCall
 from doneness.traces.export import as_otlp
 from doneness.traces.read import FORMAT_NAMES, read_trace
+from doneness.traces.runs import output_digest
 from tests.logs import codex_opening, prompt, reply, result, token_count, use, write_lines
 from tests.support import doneness
 
@@ -148,6 +149,16 @@ def test_show_summarises_a_trace_and_its_text_cannot_drive_the_terminal(tmp_path
     shown = json.loads(doneness("trace", "show", path, "--json").stdout)
     assert [command["exit_code"] for command in shown["commands"]] == [1]
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("words", [["show", "--json"], ["export", "--content"], ["import"]])
+def test_a_secret_that_a_command_printed_is_masked(tmp_path, words):
+    rows = [reply("a", content=[use("u", command="env")]), result("u", "DB_URL=postgres://app:Zq8xLm42Vw@db/app")]
+    said = doneness("trace", *words, write_lines(tmp_path / "log.jsonl", rows)).stdout
+    assert ("Zq8xLm42Vw" in said, "app:[masked]@db" in said) == (False, True)
+    if words == ["import"]:
+        [run] = json.loads(said)["runs"]
+        assert run["output_digest"] == output_digest(run["stdout"])
 
 
 def test_export_writes_genai_spans_and_content_only_on_request(tmp_path):

@@ -31,9 +31,10 @@ def command() -> None:
 def show(file: Path, related: bool, everything: bool, as_json: bool) -> None:
     """Summarise one trace: its cost, commands, edits and closing message."""
     from doneness.meter.cost import price_events
+    from doneness.report.masking import masked_trace
     from doneness.report.trace import overview, render
 
-    trace = read_trace(file, related=related)
+    trace = masked_trace(read_trace(file, related=related))
     shown = overview(trace, price_events(trace))
     if as_json:
         print_json(shown)
@@ -49,10 +50,11 @@ def show(file: Path, related: bool, everything: bool, as_json: bool) -> None:
 @json_option
 def export(file: Path, related: bool, out: Path | None, content: bool, as_json: bool) -> None:
     """Write one trace as OpenTelemetry GenAI spans, in OTLP JSON."""
+    from doneness.report.masking import masked_trace
     from doneness.traces.export import as_otlp
 
     trace = read_trace(file, related=related)
-    document = as_otlp(trace, content=content)
+    document = as_otlp(masked_trace(trace) if content else trace, content=content)
     for note, number in trace.notes.items():
         say(f"{note}: {number:,}.", err=True)
     if out is None:

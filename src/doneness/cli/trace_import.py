@@ -13,6 +13,7 @@ from doneness.errors import InputError
 from doneness.files.atomic import write_output
 from doneness.model.recorded import Records, RunsFile
 from doneness.model.words import count
+from doneness.report.masking import masked_runs
 from doneness.traces.pull_request import fetch
 from doneness.traces.runs import moment
 from doneness.verify.recorded import load_runs, marker_in, pull_request_runs
@@ -35,7 +36,7 @@ def command(source: Path | None, pr: str | None, final_edit: str | None, out: Pa
         raise InputError(f"--out {out} is the file being imported; name another.")
     marker_in(Records(marker=final_edit))
     found = load_runs(source) if source else pull_request_runs(fetch(pr or ""))
-    found = replace(found, final_edit_marker=final_edit or found.final_edit_marker)
+    found = replace(masked_runs(found), final_edit_marker=final_edit or found.final_edit_marker)
     if out:
         try:
             write_output(out, msgspec.json.format(msgspec.json.encode(found)) + b"\n")
