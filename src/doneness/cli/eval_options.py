@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,9 +12,11 @@ from doneness.cli.values import NAME_OR_PATH, Amount, choice
 from doneness.errors import InputError
 from doneness.evals.configuration import checked, derive, read_configuration
 from doneness.evals.records import Records
-from doneness.evals.scheduling import Options
 from doneness.model.evaluation import Configuration, Trial
 from doneness.report.eval_terminal import trial_line
+
+if TYPE_CHECKING:
+    from doneness.evals.scheduling import Options
 
 UNFINISHED, INTERRUPTED = 4, 130
 
@@ -75,8 +77,10 @@ def chosen_configuration(
     return derive(derive(plain, [f"name={'-'.join(filter(None, (stem, plain.model.rpartition('/')[2])))}"]), changes)
 
 
-def take_options(given: dict[str, Any]) -> Options:
+def take_options(given: dict[str, Any]) -> "Options":
     """Removes those that say how trials are run."""
+    from doneness.evals.scheduling import Options  # it brings the verifier and the price list
+
     return Options(**{name: given.pop(name) for name in Options.__struct_fields__ if name in given})
 
 

@@ -10,8 +10,6 @@ from doneness.cli import eval_options as shared
 from doneness.cli.options import cmd_option, last_option, newest_option, renamed_option
 from doneness.cli.output import answer, json_option, live_progress, print_json, print_styled
 from doneness.cli.values import NAME_OR_PATH
-from doneness.evals.judging import check_tasks
-from doneness.evals.mining import mine
 from doneness.evals.records import Records, open_records
 from doneness.evals.tasks import load_tasks
 from doneness.model.evaluation import Configuration
@@ -35,6 +33,8 @@ from doneness.report.tables import table
 @json_option
 def mine_command(out: Path, slots: int | None, as_json: bool, **given: Any) -> int:
     """Make a private suite in the folder OUT, from the commits whose tests go from failing to passing."""
+    from doneness.evals.mining import mine
+
     with live_progress() as progress:
         mined = mine(out, slots=slots or 1, progress=progress, **given)
     found = f"{count(len(mined.tasks), 'task')} in {mined.folder}, from {count(mined.examined, 'commit')}."
@@ -56,7 +56,11 @@ def tasks_command(
 ) -> int:
     """List a suite's tasks. With --validate, an unsound task exits 1."""
     tasks, config = load_tasks(suite, only), Configuration(agent="", sandbox=sandbox or "", image=image or "")
-    faults = check_tasks(tasks, config, slots) if check else {}
+    faults = {}
+    if check:
+        from doneness.evals.judging import check_tasks
+
+        faults = check_tasks(tasks, config, slots)
     rows = [
         {
             "id": task.id,
