@@ -46,7 +46,9 @@ def _parse_with(parse: Callable[[str], T], text: str, origin: str, syntax: str) 
     except RecursionError:
         raise too_deep(origin) from None
     except (ValueError, msgspec.DecodeError) as error:
-        raise InputError(f"{origin} is not valid {syntax}: {error}; correct it and try again.") from None
+        from doneness.config.hints import syntax_problem
+
+        raise InputError(f"{origin} is not valid {syntax}: {syntax_problem(text, str(error), syntax)}.") from None
     if text.count("[") + text.count("{") > DEEPEST_SETTINGS and _is_too_deep(document):
         raise too_deep(origin)
     return document
@@ -71,7 +73,12 @@ def convert(value: object, shape: type[T], origin: str, guide: str) -> T:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
         problem = re.sub(r" - at `\$\.?", " at `", str(error))
-        raise InputError(f"{origin}: {problem[0].lower()}{problem[1:]}; {guide} lists the fields.") from None
+        fix = f"{guide} lists the fields"
+        if field := re.fullmatch(r"Invalid enum value .* at `(?:.*\.)?(\w+)`", problem):
+            from doneness.config.hints import choices
+
+            fix = f"write {' or '.join(words)}" if (words := choices(shape, field[1])) else fix
+        raise InputError(f"{origin}: {problem[0].lower()}{problem[1:]}; {fix}.") from None
 
 
 def require_inside(path: str, origin: str) -> None:

@@ -39,6 +39,8 @@ def parse_tasks(data: bytes, origin: str, beside: Read) -> tuple[Task, ...]:
 
 
 def own_tasks(document: dict[str, Any], origin: str) -> list[Task]:
+    if not document:
+        raise InputError(f"{origin} is empty; write a task in it, as {_GUIDE} shows.")
     if "tasks" not in document:
         return [_task({"id": Path(origin).stem} | document, origin)]
     if stray := set(document) - {"tasks"}:

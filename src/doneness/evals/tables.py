@@ -78,7 +78,7 @@ def _after_header(text: str, path: Path) -> tuple[str, list[str], Iterator[Row]]
 
 
 def _numbered(reader: Iterator[list[str]]) -> Iterator[Row]:
-    return ((line, [cell.strip() for cell in row]) for line, row in enumerate(reader, 1))
+    return ((line, [cell.replace("\xa0", " ").strip() for cell in row]) for line, row in enumerate(reader, 1))
 
 
 def _names(row: list[str]) -> list[str]:

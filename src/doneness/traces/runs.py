@@ -17,7 +17,7 @@ from doneness.files.reading import read_file
 from doneness.limits import LARGEST_RUNS_FILE
 from doneness.model.recorded import RecordedRun, RunsFile, Statement
 from doneness.traces.runs_text import split_records
-from doneness.traces.values import Record, seconds
+from doneness.traces.values import Record, parse, seconds
 
 SHAPES = "a runs file, a JSON list, JSON Lines, JSON objects in a row, a key-value or shell-style log, spans or events"
 
@@ -66,7 +66,7 @@ def read_text(path: Path) -> str:
 
 def read_runs(path: Path) -> RunsFile:
     """Any of the shapes, or an agent's trace."""
-    found = parse_runs(read_text(path))
+    found = parse_runs(text := read_text(path))
     if found.runs:
         return found
     from doneness.traces.read import FORMAT_NAMES, NotATraceError, read_trace
@@ -76,6 +76,11 @@ def read_runs(path: Path) -> RunsFile:
         if (traced := runs_in(read_trace(path, related=True))).runs:
             return traced
     if found.bad_lines and not found.events:
+        try:
+            if text.lstrip().startswith("{"):
+                parse(text.encode())
+        except ValueError as error:
+            raise InputError(f"{path} holds no record, since it is not valid JSON ({error}); correct it.") from None
         raise InputError(f"{path} holds no record; give {SHAPES}, or a trace ({', '.join(FORMAT_NAMES)}).")
     return found
 
