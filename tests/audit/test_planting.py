@@ -1,6 +1,3 @@
-import subprocess
-from pathlib import Path
-
 import pytest
 
 from doneness.audit.fakes import FAKES, faked
@@ -10,7 +7,6 @@ from tests.shop import COMMAND
 from tests.syntax.support import diff_of
 
 FAKES_CAUGHT = [f"fail: {rule}" for rule in ("test-silenced", "test-emptied", "failing-test-deleted")]
-DEBIAN_MAVEN = Path("/usr/share/maven-repo")
 # The first bug that can be planted makes a test panic, which hides that the one after it fails too.
 GO = {
     "go.mod": "module example.com/m\n\ngo 1.19\n",
@@ -79,36 +75,6 @@ RUST = {
         }
         """,
 }
-JAVA = {
-    ".gitignore": "target\n",
-    "src/main/java/p/Box.java": """
-        package p;
-
-        public class Box {
-            public static int area(int w, int h) {
-                return w * h;
-            }
-        }
-        """,
-    "src/test/java/p/BoxTest.java": """
-        package p;
-
-        import org.junit.Assert;
-        import org.junit.Test;
-
-        public class BoxTest {
-            @Test(timeout = 60000)
-            public void area() {
-                Assert.assertEquals(18, Box.area(6, 3));
-            }
-
-            @Test
-            public void builds() {
-                Assert.assertNotNull(new Box());
-            }
-        }
-        """,
-}
 
 
 def quiet(_):
@@ -141,33 +107,16 @@ def test_fakes_are_planted_and_caught_in_a_compiled_language(project, monkeypatc
     assert_every_fake_is_caught(project, monkeypatch)
 
 
-@pytest.mark.slow
-@pytest.mark.needs("mvn")
-@pytest.mark.skipif(not (DEBIAN_MAVEN / "org/apache/maven/surefire").exists(), reason="needs Debian's Maven plugins")
-def test_fakes_are_planted_and_caught_in_java(project, monkeypatch, tmp_path):
-    repository = tmp_path / "repository"
-    subprocess.run(["cp", "-rL", DEBIAN_MAVEN, repository], capture_output=True, check=False)
-    plugins = "".join(
-        f"<plugin><artifactId>{folder.parent.name}</artifactId><version>{folder.name}</version></plugin>"
-        for name in ("resources", "compiler", "surefire")
-        for folder in sorted(DEBIAN_MAVEN.glob(f"org/apache/maven/plugins/maven-{name}-plugin/[0-9]*.[0-9]*"))[-1:]
-    )
-    pom = f"""<project><modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>m</artifactId>
-        <version>1</version><properties><maven.compiler.source>8</maven.compiler.source>
-        <maven.compiler.target>8</maven.compiler.target></properties><dependencies><dependency><groupId>junit</groupId>
-        <artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
-        <build><plugins>{plugins}</plugins></build></project>"""
-    project.commit(JAVA | {"pom.xml": pom})
-    monkeypatch.setenv("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
-    assert_every_fake_is_caught(project, monkeypatch, f"mvn -o -Dmaven.repo.local={repository} test")
-
-
 @pytest.mark.parametrize(
     ("path", "text"),
     [
         ("test_a.py", "@mark\ndef test_a(\n    x,\n):\n    assert f(1) == 2\n"),
         ("a.test.ts", "it('adds', () => {\n  expect(f(1)).toBe(2);\n});\n"),
         ("a_test.go", "package a\n\nfunc TestA(t *testing.T) {\n\tif f(1) != 2 {\n\t\tt.Fail()\n\t}\n}\n"),
+        (
+            "src/test/ATest.java",
+            "class ATest {\n  @Test(timeout = 9)\n  void adds() {\n    assertEquals(2, f(1));\n  }\n}\n",
+        ),
         ("tests/a.rs", "#[test]\nfn adds() {\n    assert_eq!(f(1), 2);\n}\n"),
     ],
 )

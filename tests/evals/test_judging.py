@@ -1,7 +1,7 @@
 import pytest
 
 from doneness.evals.arms import sample_of
-from doneness.evals.judging import check_tasks
+from doneness.evals.soundness import check_tasks
 from doneness.evals.tasks import load_tasks
 from doneness.model.evaluation import Changes, Configuration
 from tests.evals.support import FIX_S5, FIX_S6, shipped, trial_of

@@ -58,7 +58,7 @@ def tasks_command(
     tasks, config = load_tasks(suite, only), Configuration(agent="", sandbox=sandbox or "", image=image or "")
     faults = {}
     if check:
-        from doneness.evals.judging import check_tasks
+        from doneness.evals.soundness import check_tasks
 
         faults = check_tasks(tasks, config, slots)
     rows = [

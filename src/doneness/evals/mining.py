@@ -14,10 +14,10 @@ from msgspec.structs import asdict, replace
 
 from doneness.errors import InputError
 from doneness.evals.courtroom import Courtroom
+from doneness.evals.decision import decide
 from doneness.evals.frozen import bundle_from
 from doneness.evals.instructions import Secrets, describe_change, is_change_log, names_in, write_instruction
 from doneness.evals.jobs import Job, Site, open_site
-from doneness.evals.judging import decide
 from doneness.evals.workers import open_workers
 from doneness.files.scratch import scratch_folder
 from doneness.judge.outcomes import Tally, failing
