@@ -13,6 +13,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
+import claims
 import click
 import scaling
 import verifiers
@@ -21,7 +22,7 @@ from timing import FOLDER, CommandError, Figure, outcome, print_figures, run, wi
 HERE = Path(__file__).resolve().parent
 SPEED = ("verify", "hooks", "ledger", "cost", "board", "audit", "evals", "workspaces", "runners")
 NEEDS = {"verifiers": "--shared", "cases": "--shared", "history": "--projects", "risk": "--projects"}
-NAMES = ("verifiers", "cases", "history", "risk", *SPEED, "scaling", "mutation")
+NAMES = ("verifiers", "cases", "claims", "history", "risk", *SPEED, "scaling", "mutation")
 RISK_TARGET, MUTATION_TARGET = 0.05, 0.95
 
 
@@ -85,6 +86,7 @@ def main(options, names, projects, commits, keep):
     sections = {
         "Fake and honest work": "verifiers" in chosen and (lambda: verifiers.shared_cases(options)),
         "Our own cases": "cases" in chosen and (lambda: verifiers.own_cases(options)),
+        "Claims": "claims" in chosen and (lambda: print_figures({"claims": claims.PARTS}, options)),
         "Real commits": "history" in chosen and (lambda: history(options, projects, commits, keep)),
         "Risk": "risk" in chosen and (lambda: risk(options, projects)),
         "Speed": timed and (lambda: print_figures(timed, options)),

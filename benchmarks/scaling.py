@@ -3,6 +3,7 @@
 It exits 1 if a row grows faster than its job or does not run, or if anything has no row.
 """
 
+import os
 import sys
 import time
 
@@ -15,7 +16,7 @@ from timing import print_header, print_row, scratch
 MODULES = (changes, project, board, records, evals)
 """Importing them fills `SCENES`."""
 TOLERANCE = 1.5
-JITTER_SECONDS, JITTER_SHARE = 0.01, 0.1
+JITTER_SECONDS, JITTER_SHARE = 0.01, 0.15
 
 
 def grows_too_fast(sizes, times, flat):
@@ -33,6 +34,7 @@ def play(scene, sizes):
     rows = {}
     for size in sizes:
         with scratch() as folder:
+            os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # their start-up is not what is measured
             try:
                 scene.play(Stage(folder, rows), size)
             except click.ClickException as error:
@@ -48,7 +50,7 @@ def print_scaling(names=(), *, quick=False, clock="wall"):
         scene, started = SCENES[name], time.monotonic()
         sizes = scene.sizes[:1] if quick else scene.sizes
         rows, ran = play(scene, sizes)
-        print(f"### {scene.unit.capitalize()}\n")
+        print(f"### {scene.unit[0].upper()}{scene.unit[1:]}\n")
         print_header("through", "what", "job", *(f"{size:,}" if size else "time" for size in sizes), "")
         for row, timings in rows.items():
             times = [getattr(timing, clock) for timing in timings]

@@ -166,7 +166,13 @@ def faster(what: str, ours: Timing, peer: str, theirs: Timing, target: float | N
 
 def beyond(what: str, ours: Timing, floor: str, floor_seconds: float, limit: float) -> Figure:
     extra = ours.wall - floor_seconds
-    return Figure(what, seconds(ours.wall), f"{floor} + {seconds(extra)}", f"+ {limit:g} s", extra <= limit)
+    return Figure(
+        what,
+        seconds(ours.wall),
+        f"{floor} {'-' if extra < 0 else '+'} {seconds(abs(extra))}",
+        f"+ {limit:g} s",
+        extra <= limit,
+    )
 
 
 def print_row(*cells: object) -> None:

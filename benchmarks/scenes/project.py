@@ -1,19 +1,20 @@
 """Everyday use in one repository: verifying, hooks, attestations and reviews."""
 
-from projects import TESTS, assets, create, edit, package
+from projects import assets, create, edit, package
 from timing import DONENESS, run
 
 from doneness.agents.hooking.table import CLIENTS
+from scenes.changes import OLD, POSITIVE, UNITTEST, each, unit_tests
 from scenes.coverage import HOOK
 from scenes.stage import scene
 
 
 @scene("commands whose job has no size", None)
 def fixed(stage, _size):
-    create(stage.root, package())
+    create(stage.root, {"part1.py": each(OLD, [1]), "test_part1.py": unit_tests("part1", each(POSITIVE, [1]))})
     for words in ("--version", "--help", "explain test-silenced", "demo", "audit selftest", "audit score --golden"):
         stage.cli(words, flat=True)
-    stage.cli("audit challenge --cmd {}", TESTS, flat=True, ok=(0, 4))
+    stage.cli("audit challenge --cmd {}", UNITTEST, flat=True, ok=(0, 4))
 
 
 @scene("files in the repository", 1000)
