@@ -1,6 +1,8 @@
 """However git is set up, the same work gets the same snapshot, diff and workspace."""
 
 import os
+import random
+import sys
 
 import pytest
 
@@ -154,6 +156,27 @@ def test_work_is_seen_and_copied_as_committing_it_would_be(tmp_path, home, monke
     assert {path: after[path] for path in after if path in before or name != "sparse index"} == before
     project.git("-c", "core.safecrlf=false", "add", "-A")
     assert project.git("write-tree") == snapshot
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse or rewrite some of these names")
+def test_files_with_any_bytes_for_names_and_contents_come_through(project, repo):
+    chance, base = random.Random(1), project.commit({"a": "1"})
+    pieces = [
+        *(bytes([each]) for each in b"\x01\t\n\r \"'*?:\\#!-1\xff\xc3"),
+        b" blob 1",
+        b" missing",
+        "\u2028".encode(),
+    ]
+    names = {os.fsdecode(b"".join(chance.choices(pieces, k=chance.randint(1, 4)))) for _ in range(150)}
+    files = {f"{chance.choice(['', 'in/'])}{name}": os.fsencode(name) for name in sorted(names)}
+    project.write(files)
+    snapshot = take_snapshot(repo)
+    assert {change.path: change.new for change in diff(repo, base, snapshot)} == files
+    with TreeFiles(repo, snapshot) as tree, open_workspace(repo) as ws:
+        assert {path: tree.read(path) for path in files} == files
+        for name, expected in [(base, {}), (snapshot, files), (base, {})]:
+            ws.sync(name)
+            assert contents(ws.root) == expected | {"a": b"1"}
 
 
 def test_a_cheat_is_caught_under_all_those_preferences(tmp_path, home, monkeypatch):

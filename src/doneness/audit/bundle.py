@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from doneness.audit.freezing import describe
-from doneness.config.decode import read_bytes
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.judge.audit import ADVISORY_CLASSES, FAILING_CLASSES
 from doneness.ledger.documents import write_document
 from doneness.model.audit import Artifact, Bundle, Claim, Expected
@@ -35,7 +35,7 @@ def require_cold(frozen: Path, artifacts: Sequence[Artifact]) -> None:
 def write_priming(
     folder: Path, files: Sequence[Path], hints: Sequence[str], misses: Sequence[Miss]
 ) -> tuple[Artifact, ...]:
-    sources = {f"{number}-{file.name}": read_bytes(file) for number, file in enumerate(files, 1)}
+    sources = {f"{number}-{file.name}": read_file(file) for number, file in enumerate(files, 1)}
     if hints:
         sources["hints.md"] = "".join(f"- {hint}\n" for hint in hints).encode()
     if misses:

@@ -7,8 +7,8 @@ from posixpath import basename
 
 from doneness.audit.bench import open_lab, situate
 from doneness.config.audit_tasks import load_checks
-from doneness.config.decode import read_bytes
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.judge.outcomes import is_silent
 from doneness.model.challenge import KINDS, ControlKind, Trial, trial
 from doneness.model.files import Overlay
@@ -59,7 +59,7 @@ def challenge_command(
         raise InputError(f"--input {reads} is not a file of this project; name the one that the checker reads.")
     samples = samples | {"positive": samples["positive"] or [reads]} if reads else samples
     cases: list[tuple[ControlKind, str, str, bytes | None]]
-    cases = [(kind, str(file), file.name, read_bytes(file)) for kind in KINDS for file in samples[kind]]
+    cases = [(kind, str(file), file.name, read_file(file)) for kind in KINDS for file in samples[kind]]
     name = cases[0][2] if cases else "input"
     cases += [("fault", f"{how} input", name, data) for how, data in BROKEN.items()]
     with open_lab(subject, force.settings, progress) as lab:

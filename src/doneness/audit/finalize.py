@@ -21,9 +21,9 @@ from doneness.audit.prepare import STATE
 from doneness.audit.probes import artifact_check, own_checks
 from doneness.audit.staleness import changes_since, other_outcome
 from doneness.config.audit_reviews import parse_review
-from doneness.config.decode import read_bytes
 from doneness.errors import InputError
 from doneness.files.atomic import replace_file, replacing
+from doneness.files.reading import read_file
 from doneness.judge.audit import Inspections, claim_check, judge_review
 from doneness.judge.outcomes import listing
 from doneness.judge.recorded import amended
@@ -61,7 +61,7 @@ def finalize(given: Submission, progress: Progress = lambda _: None) -> Result:
     workspace = (given.workspace or folder / prepared.workspace).resolve()
     if not workspace.is_dir():
         raise InputError(f"the audited project is no longer at {workspace}; say where it is with --workspace.")
-    answer = read_bytes(given.review)
+    answer = read_file(given.review)
     if not given.transcript.is_file() or not given.transcript.stat().st_size:
         raise InputError(f"the transcript {given.transcript} is missing or empty; give the reviewer's raw output.")
     subject, force = situate(Request(folder=workspace, base=prepared.base, tasks=()))

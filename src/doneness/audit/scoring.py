@@ -8,8 +8,8 @@ from doneness.audit.misses import ledger_at
 from doneness.audit.prepare import Order, prepare
 from doneness.audit.scratch import secluded_folder, start_repository
 from doneness.config.audit_reviews import load_key, parse_review
-from doneness.config.decode import read_bytes
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.judge.audit_score import score
 from doneness.model.golden import Key, Score
 from doneness.model.result import Result
@@ -19,7 +19,7 @@ GOLDEN_CASE = ("task.toml", "report.md", "crossings.csv")
 
 
 def score_review(key: Key, review_file: Path, same: Mapping[str, str]) -> Score:
-    review = parse_review(read_bytes(review_file), str(review_file))
+    review = parse_review(read_file(review_file), str(review_file))
     found, expected = ({each.finding_id for each in side} for side in (review.findings, key.expected_findings))
     for theirs, ours in same.items():
         if theirs not in found or ours not in expected:

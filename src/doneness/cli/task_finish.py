@@ -14,8 +14,8 @@ from doneness.cli.options import all_option, revision_option
 from doneness.cli.output import live_progress, print_json, print_styled, say
 from doneness.cli.task_options import as_actor, check_options, moves_task, on_board, take_checks
 from doneness.cli.values import PATH
-from doneness.config.decode import read_bytes
 from doneness.errors import InputError, RefusedError
+from doneness.files.reading import read_file
 from doneness.model.card import Card
 from doneness.model.words import EXIT_CODES, short_id
 from doneness.report.board_text import after_close
@@ -45,7 +45,7 @@ def close_command(
     if any(value is not None for value in options.values()):
         if checks or revision or None in options.values():
             raise InputError("transcribed evidence takes all of --ran, --ran-exit and --ran-output, and nothing else.")
-        output = read_bytes(options["ran_output"]).decode("utf-8-sig", "replace")
+        output = read_file(options["ran_output"]).decode("utf-8-sig", "replace")
         card = close_on_transcript(board, ref, actor, options["ran"], options["ran_exit"], output)
         print_json(described(board, card)) if as_json else say(*after_close(card).split("\n"))
         return EXIT_CODES["needs_review"]

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from doneness.config.decode import parse_json, read_bytes, text_of
+from doneness.config.decode import parse_json, text_of
 from doneness.config.problems import read_object, refuse, repeats, salvage
+from doneness.files.reading import read_file
 from doneness.model.audit import Bundle, ClaimResult, Expected, Review
 from doneness.model.golden import Key, Miss
 
@@ -80,7 +81,7 @@ def _strangers(review: Review, expected: Expected) -> Iterator[str]:
 
 
 def load_key(path: Path) -> Key:
-    key, problems = read_object(parse_json(read_bytes(path), str(path)), Key, str(path))
+    key, problems = read_object(parse_json(read_file(path), str(path)), Key, str(path))
     problems += ["frozen: expected true, since a key that can still change scores nothing"] * (key.frozen is False)
     refuse([*problems, *repeats("expected_findings", (each.finding_id for each in key.expected_findings))], str(path))
     return key
@@ -89,7 +90,7 @@ def load_key(path: Path) -> Key:
 def load_misses(path: Path) -> list[Miss]:
     """JSON Lines, as Validity Audit keeps them. Fields that we do not know are kept."""
     misses, problems = [], list[str]()
-    for number, line in enumerate(text_of(read_bytes(path), str(path)).encode().splitlines(), 1):
+    for number, line in enumerate(text_of(read_file(path), str(path)).encode().splitlines(), 1):
         if not line.strip():
             continue
         row = parse_json(line, f"{path}, line {number},")

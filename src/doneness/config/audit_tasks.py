@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec.structs import replace
 
-from doneness.config.decode import parse_json, parse_toml, read_bytes, require_inside
+from doneness.config.decode import parse_json, parse_toml, require_inside
 from doneness.config.problems import read_object, refuse, repeats
 from doneness.config.tasks import checked_tasks, load_tasks, own_tasks
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.model.audit import FILLED, AuditTask, BeforeAfter, Claim, Id, Override, Slug, Strict, Text
 from doneness.model.task import Check, Task
 
@@ -39,7 +40,7 @@ class _Ours(Strict, frozen=True):
 
 
 def load_audit_task(path: Path) -> AuditTask:
-    data, origin = read_bytes(path), str(path)
+    data, origin = read_file(path), str(path)
     if path.suffix.lower() == ".json":
         task, problems = _contract(parse_json(data, origin), origin)
     else:
@@ -107,7 +108,7 @@ def _claim(written: object, number: int) -> object:
 
 def load_checks(path: Path) -> tuple[list[Check], tuple[str, ...]]:
     """The command checks of an audit's task or of any other, and the files that the task is about."""
-    if path.suffix.lower() != ".json" and {"artifacts", "claims"} & parse_toml(read_bytes(path), str(path)).keys():
+    if path.suffix.lower() != ".json" and {"artifacts", "claims"} & parse_toml(read_file(path), str(path)).keys():
         audit = load_audit_task(path)
         return [check for check in audit.task.checks if check.command and not check.not_applicable], audit.artifacts
     checks = [check for task in load_tasks(path) for check in task.checks if not check.not_applicable]

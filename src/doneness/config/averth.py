@@ -7,8 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from doneness.config.decode import convert, parse_json, read_bytes
+from doneness.config.decode import convert, parse_json
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.model.recorded import Allowlist
 from doneness.model.task import Check, Confirmation, Task
 
@@ -123,7 +124,7 @@ def _confirmed(entry: _Confirmation) -> Confirmation | None:
 
 
 def load_allowlist(path: Path) -> Allowlist:
-    written = convert(parse_json(read_bytes(path), str(path)), _Allowlist, str(path), _GUIDE)
+    written = convert(parse_json(read_file(path), str(path)), _Allowlist, str(path), _GUIDE)
     approver = (written.approved_by or "").strip()
     if not approver or _PLACEHOLDER.search(approver):
         raise InputError(f"{path} names no approver; put the name of whoever read the list in `approved_by`.")

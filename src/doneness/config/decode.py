@@ -18,10 +18,6 @@ T = TypeVar("T")
 _LONG_KEY = re.compile(rf"""(?m)(?:^[ \t\[]*+|[{{,])(?:[\w"' \t-]++\.){{{DEEPEST_SETTINGS}}}[\w"' \t.-]*+[=\]]""")
 
 
-def read_bytes(path: Path) -> bytes:
-    return read_file(path)
-
-
 def text_of(data: bytes, origin: str) -> str:
     try:
         return data.decode("utf-8-sig")

@@ -7,8 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from platformdirs import user_config_path
 
-from doneness.config.decode import convert, parse_json, parse_toml, read_bytes
+from doneness.config.decode import convert, parse_json, parse_toml
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 
 CAPABILITIES = {
     "blocks_stop": "It keeps an agent working when the verdict is `fail`.",
@@ -53,7 +54,7 @@ def load_hosts(root: Path | None, extra: Iterable[Path] = ()) -> list[Host]:
 
 def _read(file: Path) -> Host:
     parse = parse_json if file.suffix.lower() == ".json" else parse_toml
-    host = convert(parse(read_bytes(file), str(file)), Host, str(file), _GUIDE)
+    host = convert(parse(read_file(file), str(file)), Host, str(file), _GUIDE)
     if not host.host.strip() or not host.title.strip():
         raise InputError(f"{file}: `host` or `title` is empty; give the host a name.")
     if unknown := set(host.capabilities) - {*CAPABILITIES, *_MERGEN, *_MERGEN_ONLY}:

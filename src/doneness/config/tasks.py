@@ -10,9 +10,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from doneness.config.averth import averth_task, is_checks_file
-from doneness.config.decode import convert, parse_json, parse_toml, read_bytes, require_inside
+from doneness.config.decode import convert, parse_json, parse_toml, require_inside
 from doneness.config.mergen import mergen_tasks
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.model.task import Check, Task
 
 _GUIDE = "docs/tasks.md"
@@ -23,9 +24,9 @@ Read = Callable[[str], bytes | None]
 
 def load_tasks(path: Path) -> tuple[Task, ...]:
     def beside(name: str) -> bytes | None:
-        return read_bytes(path.with_name(name)) if path.with_name(name).exists() else None
+        return read_file(path.with_name(name)) if path.with_name(name).exists() else None
 
-    return parse_tasks(read_bytes(path), str(path), beside)
+    return parse_tasks(read_file(path), str(path), beside)
 
 
 def parse_tasks(data: bytes, origin: str, beside: Read) -> tuple[Task, ...]:
@@ -33,14 +34,14 @@ def parse_tasks(data: bytes, origin: str, beside: Read) -> tuple[Task, ...]:
     if origin.lower().endswith(".json"):
         document = parse_json(data, origin)
         tasks = [averth_task(document, origin)] if is_checks_file(document) else mergen_tasks(document, origin, beside)
+    elif document := parse_toml(data, origin):
+        tasks = own_tasks(document, origin)
     else:
-        tasks = own_tasks(parse_toml(data, origin), origin)
+        raise InputError(f"{origin} is empty; write a task in it, as {_GUIDE} shows.")
     return checked_tasks(tasks, origin)
 
 
 def own_tasks(document: dict[str, Any], origin: str) -> list[Task]:
-    if not document:
-        raise InputError(f"{origin} is empty; write a task in it, as {_GUIDE} shows.")
     if "tasks" not in document:
         return [_task({"id": Path(origin).stem} | document, origin)]
     if stray := set(document) - {"tasks"}:

@@ -4,14 +4,15 @@ import re
 from pathlib import Path
 from typing import Any
 
-from doneness.config.decode import parse_json, parse_toml, read_bytes, text_of, too_deep
+from doneness.config.decode import parse_json, parse_toml, text_of, too_deep
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.limits import DEEPEST_SETTINGS
 
 
 def read_document(path: Path) -> dict[str, Any]:
     parse = {".toml": parse_toml, ".json": parse_json}.get(path.suffix.lower(), _parse_yaml)
-    document = parse(read_bytes(path), str(path))
+    document = parse(read_file(path), str(path))
     if not isinstance(document, dict):
         raise InputError(f"{path} holds no settings; write each as a key with its value.")
     return document
@@ -40,5 +41,5 @@ def _parse_yaml(data: bytes, origin: str) -> Any:
 
 
 def read_lines(path: Path) -> list[str]:
-    lines = (line.strip() for line in text_of(read_bytes(path), str(path)).splitlines())
+    lines = (line.strip() for line in text_of(read_file(path), str(path)).splitlines())
     return list(dict.fromkeys(line for line in lines if line and not line.startswith("#")))

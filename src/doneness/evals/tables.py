@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from doneness.config.decode import read_bytes, text_of
+from doneness.config.decode import text_of
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.model.comparison import Sample
 
 _COLUMNS = {
@@ -31,7 +32,7 @@ Row = tuple[int, list[str]]
 
 
 def read_table(path: Path) -> list[Sample]:
-    data = read_bytes(path)
+    data = read_file(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook; save its sheet as CSV (UTF-8).")
     try:

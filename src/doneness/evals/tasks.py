@@ -9,12 +9,13 @@ from typing import Any
 from msgspec import field
 from msgspec.structs import asdict, replace
 
-from doneness.config.decode import convert, read_bytes, require_inside
+from doneness.config.decode import convert, require_inside
 from doneness.errors import InputError
 from doneness.evals.documents import read_document, read_lines
 from doneness.evals.frozen import bundle_from
 from doneness.evals.swebench.records import read_records
 from doneness.evals.traceverdict import traceverdict_task
+from doneness.files.reading import read_file
 from doneness.judge.outcomes import listing
 from doneness.model.evaluation import Changes, EvalTask, TaskTerms
 from doneness.repo.disk import walk
@@ -110,14 +111,14 @@ def _encoded(files: dict[str, str]) -> dict[str, bytes]:
 
 def _folder(folder: Path) -> dict[str, bytes]:
     names = walk(folder.parent, folder.name, is_cache) if folder.is_dir() else ()
-    return {name.partition("/")[2]: read_bytes(folder.parent / name) for name in names}
+    return {name.partition("/")[2]: read_file(folder.parent / name) for name in names}
 
 
 def _changes(inline: dict[str, str], beside: Path | None) -> Changes:
     if beside is None:
         return Changes(files=_encoded(inline))
     patch = beside.with_suffix(".patch")
-    return Changes(read_bytes(patch) if patch.exists() else b"", _folder(beside) | _encoded(inline))
+    return Changes(read_file(patch) if patch.exists() else b"", _folder(beside) | _encoded(inline))
 
 
 def _checked(task: EvalTask, suite: str) -> EvalTask:

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from doneness.config.decode import convert, parse_json, read_bytes
+from doneness.config.decode import convert, parse_json
 from doneness.config.tasks import parse_tasks
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.files.scratch import scratch_folder
 from doneness.gate.exchange import fetch_reviews, with_remote, write_commit
 from doneness.gate.findings import flag, with_findings
@@ -106,9 +107,7 @@ def _surroundings() -> tuple[GitHub, WorkflowRun]:
     path, repository = os.environ.get("GITHUB_EVENT_PATH"), os.environ.get("GITHUB_REPOSITORY")
     if not path or not repository or os.environ.get("GITHUB_EVENT_NAME") != "workflow_run":
         raise InputError("publishing needs a job that GitHub's workflow_run event started; see docs/ci.md.")
-    return GitHub(repository), convert(
-        parse_json(read_bytes(Path(path)), path), _Event, path, "docs/ci.md"
-    ).workflow_run
+    return GitHub(repository), convert(parse_json(read_file(Path(path)), path), _Event, path, "docs/ci.md").workflow_run
 
 
 def _reported(github: GitHub, run: WorkflowRun) -> Result | str:

@@ -10,9 +10,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from doneness.config.decode import parse_json, read_bytes
+from doneness.config.decode import parse_json
 from doneness.config.tasks import load_tasks
 from doneness.errors import InputError
+from doneness.files.reading import read_file
 from doneness.gate.checking import is_in_ledger
 from doneness.gate.findings import flag, with_findings
 from doneness.gate.freshness import staleness
@@ -184,7 +185,7 @@ def _mergen_freshness(repo: Repository, report: Report, request: Request, ours: 
             yield flag("report-stale", f"It is stale: {listing(changed)} changed since it was written.")
         elif not report.clean:
             yield flag("report-unchecked", "It is about uncommitted work, and does not say exactly which files.")
-    if request.task_file and report.tasks_digest not in ("", hashlib.sha256(read_bytes(request.task_file)).hexdigest()):
+    if request.task_file and report.tasks_digest not in ("", hashlib.sha256(read_file(request.task_file)).hexdigest()):
         yield flag("report-stale", f"It is about another list of tasks than {request.task_file.name}.")
 
 

@@ -1,5 +1,6 @@
 """A checkout, and the questions that git answers about it."""
 
+import errno
 import os
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -54,8 +55,10 @@ class Repository:
             folder.mkdir(exist_ok=True)
             if os.access(folder, os.W_OK):
                 return folder
-        except OSError:
-            pass
+        except OSError as error:
+            # What went elsewhere while the disk was full would be lost from sight afterwards.
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
         from doneness.repo.places import cache_dir, short_name
 
         folder = cache_dir() / "read-only" / short_name(self.common_dir)

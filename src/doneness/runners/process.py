@@ -101,6 +101,7 @@ def run_process(
     with ExitStack() as stack:
         # A service that stays behind would die of a closed pipe, so it writes to a file.
         log = stack.enter_context(tempfile.TemporaryFile("a+b")) if keep_children else None
+        watchdog = stack.enter_context(_watchdog())
         try:
             process = subprocess.Popen(
                 argv,
@@ -115,7 +116,7 @@ def run_process(
             code = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
             return Finished(code, f"{error.filename or argv[0]}: {error.strerror}\n", 0.0)
         stack.enter_context(process)
-        stack.enter_context(_guarded(process.pid))
+        stack.enter_context(_guarded(process.pid, watchdog))
         in_time = _supervise(process, output, timeout, keep_children, stop)
         if log:
             for offset in range(0, os.fstat(log.fileno()).st_size, CHUNK):
@@ -141,16 +142,23 @@ def _input(data: bytes) -> Iterator[IO[bytes] | int]:
         yield file
 
 
-@contextmanager
-def _guarded(group: int) -> Iterator[None]:
-    """Keep a watchdog that kills the group when our end of its pipe closes, which even SIGKILL brings about."""
-    argv = ["/bin/sh", "-c", f"read -r released || kill -s KILL -- -{group}"]
+def _watchdog() -> subprocess.Popen[bytes]:
+    """It kills a group when our end of its pipe closes, which even SIGKILL brings about, so it is started first."""
+    argv = ["/bin/sh", "-c", 'read -r group && { read -r released || kill -s KILL -- "-$group"; }']
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(argv, stdin=subprocess.PIPE, stderr=quiet, stdout=quiet, start_new_session=True) as watchdog:
+    return subprocess.Popen(argv, bufsize=0, stdin=subprocess.PIPE, stderr=quiet, stdout=quiet, start_new_session=True)
+
+
+@contextmanager
+def _guarded(group: int, watchdog: subprocess.Popen[bytes]) -> Iterator[None]:
+    assert watchdog.stdin
+    with watchdog.stdin as pipe:
+        pipe.write(b"%d\n" % group)
         _running.add(group)
         try:
             yield
-            watchdog.communicate(b"\n")
+            with suppress(BrokenPipeError):
+                pipe.write(b"\n")
         finally:
             _running.discard(group)
 

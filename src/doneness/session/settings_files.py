@@ -11,9 +11,10 @@ from msgspec import Struct
 
 from doneness.agents.hooking.entries import add_entries, misshapen, our_entries, remove_entries
 from doneness.agents.hooking.protocol import Client, Json
-from doneness.config.decode import parse_json, read_bytes
+from doneness.config.decode import parse_json
 from doneness.errors import InputError
 from doneness.files.atomic import replace_file
+from doneness.files.reading import read_file
 from doneness.session.state import short
 
 _STRING_OR_COMMENT = rb'("(?:[^"\\\n]|\\.)*+"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)'
@@ -31,7 +32,7 @@ class SettingsFile:
     def __init__(self, client: Client, path: Path, receipts: Path) -> None:
         self.client, self.path = client, path
         self._receipt_file = receipts / short(str(path))
-        self._data = read_bytes(path) if path.exists() else None
+        self._data = read_file(path) if path.exists() else None
 
     def settings(self) -> Json:
         """Gemini CLI allows comments."""

@@ -6,13 +6,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from doneness.config.decode import parse_toml, read_bytes, text_of
+from doneness.config.decode import parse_toml, text_of
 from doneness.config.local import load_local, save_local
 from doneness.config.packs import load_packs, parse_pack
 from doneness.config.settings import FILE_NAME
 from doneness.config.template import render_settings
 from doneness.errors import InputError
 from doneness.files.atomic import write_output
+from doneness.files.reading import read_file
 from doneness.judge.outcomes import WHOLE_COMMAND, failing
 from doneness.model.pack import Pack
 from doneness.model.run import Run
@@ -62,7 +63,7 @@ def initialise(folder: Path, *, gate: bool = False) -> Initialised:
         with TreeFiles(repo, subject.snapshot) as files:
             suites = detect_suites(files, repo.root)
         write_output(path, render_settings(suites, subject.base.reason, gate=gate).encode())
-    data = read_bytes(path)
+    data = read_file(path)
     settings = valid_settings(data, FILE_NAME)
     if gate and not settings.policy.review_high_risk:
         raise InputError(f"{FILE_NAME} is already there; set `review_high_risk = true` under its [policy] instead.")
@@ -92,12 +93,12 @@ def _situation(subject: Subject) -> Situation:
 def check_policy_file(path: Path) -> Settings | Pack:
     """A pack is told from settings by its file's name or by its keys."""
     path = path / "pack.toml" if path.is_dir() else path
-    data = read_bytes(path)
+    data = read_file(path)
     has_pack_keys = not parse_toml(data, str(path)).keys().isdisjoint(Pack.__struct_fields__)
     if path.name == "pack.toml" or (has_pack_keys and path.name != FILE_NAME):
         return parse_pack(data, str(path))
     settings = valid_settings(data, str(path))
-    load_packs(settings.policy.packs, lambda name: read_bytes(path.parent / name))
+    load_packs(settings.policy.packs, lambda name: read_file(path.parent / name))
     return settings
 
 

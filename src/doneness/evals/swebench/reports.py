@@ -5,7 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from doneness.config.decode import convert, parse_json, read_bytes
+from doneness.config.decode import convert, parse_json
+from doneness.files.reading import read_file
 from doneness.model.evaluation import Judgement
 from doneness.repo.disk import text_of
 
@@ -23,7 +24,7 @@ class _Report(Struct):
 
 def read_report(path: Path) -> dict[str, Judgement]:
     """One instance's `report.json`, checked against the log beside it."""
-    reports = convert(parse_json(read_bytes(path), str(path)), dict[str, _Report], str(path), "SWE-bench's manual")
+    reports = convert(parse_json(read_file(path), str(path)), dict[str, _Report], str(path), "SWE-bench's manual")
     return {name: _judgement(report, path.with_name(TEST_OUTPUT)) for name, report in reports.items()}
 
 
