@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from xml.etree.ElementTree import fromstring
 
@@ -49,6 +50,18 @@ def test_shards_run_each_test_once_and_must_be_complete_and_about_these_files(sh
     )
     shop.append("README.md", "Yet more.\n")
     assert "ran on other files" in shop.verify("--shards", "shards")["findings"][0]["message"]
+
+
+def test_a_shard_that_fell_over_before_its_tests_does_not_pass_for_an_empty_one(shop, monkeypatch):
+    conftest = "import os\ndef pytest_configure():\n    assert not os.environ.get('DOWN')\n"
+    same = "def test_it():\n    assert open('README.md').read() == '# Shop\\n'\n"
+    files = {"conftest.py": conftest, "tests/test_readme.py": same}
+    shop.start(files=files).append("README.md", "More.\n")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    for number, down in ((1, ""), (2, "yes")):
+        options = ["--shard", f"{number}/2", "--save", f"shards/{number}.json"]
+        assert shop.doneness("verify", *options, env=os.environ | {"DOWN": down}).returncode == 0
+    assert shop.verify("--shards", "shards")["verdict"] in ("fail", "unverifiable")
 
 
 def test_a_test_that_the_users_own_split_leaves_out_is_run_at_the_merge(shop):

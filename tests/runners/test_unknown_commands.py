@@ -93,6 +93,13 @@ def test_a_disabled_test_without_a_skipped_element_has_not_passed(workspace):
     assert workspace.states(f"echo '{report}' > junit.xml") == {"a": "passed", "b": "skipped"}
 
 
+def test_a_maven_module_below_the_folder_is_read_and_a_nested_class_is_placed_by_its_suite(workspace):
+    report = '<testsuite name="p.ATest"><testcase name="deep" classname="When empty"/></testsuite>'
+    workspace.write({"m/src/test/java/p/ATest.java": "", "m/target/surefire-reports/old": ""})
+    run = workspace.run(f"echo '{report}' > m/target/surefire-reports/TEST-p.ATest.xml")
+    assert (run.runners, run.outcomes[0].path) == (("maven",), "m/src/test/java/p/ATest.java")
+
+
 def test_tapes_assertions_fold_into_the_test_that_its_comment_names(workspace):
     points = "# adds\nok 1 should be equal\nnot ok 2 should be equal\n# group\n# halves\nok 3 should be equal\n"
     workspace.write({"out": f"TAP version 13\n{points}# SKIP later\n\n1..3\n# tests 3\n# pass  2\n# fail  1\n"})

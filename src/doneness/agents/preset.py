@@ -59,7 +59,3 @@ class Preset(Struct, frozen=True, kw_only=True):
 def option(flag: str, value: object) -> tuple[str, ...]:
     """Joined by `=`, so that a value that starts with a dash stays a value."""
     return () if value is None or value == "" else (f"{flag}={value}",)
-
-
-def home_of(env: Mapping[str, str], variable: str, name: str) -> Path:
-    return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), name))

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from doneness.agents.preset import home_of
+from doneness.agents.home import home_of
 from doneness.agents.table import named_preset, preset_for
 from doneness.errors import InputError
 from doneness.evals.sandboxes.installs import installed_version

@@ -39,7 +39,6 @@ class _Summary(_Risk, kw_only=True):
     verdict: Literal["pass", "conditional_pass", "fail"]
     total_done_tasks: int | None = None
     mechanically_passed: int | None = None
-    mechanically_failed: int | None = None
     human_review: _Review | None = None
 
 

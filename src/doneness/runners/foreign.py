@@ -5,6 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+from doneness.runners.ecosystems.python import canonical
 from doneness.runners.launch import Launch
 from doneness.runners.listener import SHIMS
 from doneness.runners.scripts import read_text
@@ -77,10 +78,6 @@ def _same_file(one: Path, other: str) -> bool:
 
 def _installed_by(project: Path, site: Path, top: str) -> bool:
     manifests = "\n".join(read_text(project / name) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
-    names = {_normal(name) for name in PROJECT_NAME.findall(manifests)}
-    records = (info / "RECORD" for info in site.glob("*.dist-info") if _normal(info.name.partition("-")[0]) in names)
+    names = {canonical(name) for name in PROJECT_NAME.findall(manifests)}
+    records = (info / "RECORD" for info in site.glob("*.dist-info") if canonical(info.name.partition("-")[0]) in names)
     return any(re.search(rf"^{re.escape(top)}[/,]", read_text(record), re.MULTILINE) for record in records)
-
-
-def _normal(name: str) -> str:
-    return re.sub(r"[-_.]+", "_", name).lower()

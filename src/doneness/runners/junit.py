@@ -38,10 +38,12 @@ def _outcome(case: Element, suite: Element, module: Path, launch: Launch) -> Out
     verdict = next((found for tag in STATES if (found := case.find(tag)) is not None), None)
     parts = () if verdict is None else (verdict.get("type"), verdict.get("message") or (verdict.text or "").strip())
     seconds = re.match(r"\d+(\.\d+)?", case.get("time", "").replace(",", ""))
+    # A nested class may go by its display name, and Surefire's suite is then the class around it.
+    source = _source_of(owner, module) or _source_of(suite.get("name", ""), module)
     return Outcome(
         id=f"{owner}#{title}" if owner and owner != title else title,
         state=STATES[verdict.tag] if verdict is not None else STATUSES.get(case.get("status", ""), "passed"),
-        path=launch.relative(case.get("file") or suite.get("file") or _source_of(owner, module)),
+        path=launch.relative(case.get("file") or suite.get("file") or source),
         name=re.sub(r"^(\w+)[(\[{].*", r"\1", title),
         asserted=verdict is not None and verdict.tag == "failure",
         message=": ".join(filter(None, parts))[:MESSAGE_LIMIT],

@@ -45,7 +45,9 @@ def run_shard(request: Request, shard: tuple[int, int], command: str | None, pro
             if selection is None or selection.paths:
                 with lab.bench(replace(suite, command=command or suite.command)) as bench:
                     run = bench.run("delivered", Layout(subject.snapshot), selection, again=True)
-            runs[suite_key(suite)] = run
+            # A runner that we narrow exits 0 when it finds no test, so this one fell over before its tests.
+            fell_over = not command and _is_empty(run) and run.exit_code != 0
+            runs[suite_key(suite)] = replace(run, cut_short=True) if fell_over else run
     return Recording(
         snapshot=subject.snapshot, shard=shard, own_split=bool(command), sandboxed=request.sandbox, runs=runs
     )

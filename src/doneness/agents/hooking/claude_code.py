@@ -1,8 +1,10 @@
 """Claude Code's hooks."""
 
+import os
 from pathlib import Path
 
-from doneness.agents.hooking.protocol import Client, Event, Json, Obstacle, folder_from, table
+from doneness.agents.home import home_of
+from doneness.agents.hooking.protocol import Client, Event, Json, Obstacle, table
 
 _NOT_AGENTS = ("shell", "monitor")
 
@@ -30,7 +32,7 @@ CLIENT = Client(
     folder=".claude",
     file="settings.json",
     personal_file="settings.local.json",
-    home=lambda: folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude"),
+    home=lambda: home_of(os.environ, "CLAUDE_CONFIG_DIR", ".claude"),
     refine=_refine,
     project_variable="CLAUDE_PROJECT_DIR",
     obstacles=_obstacles,

@@ -1,17 +1,19 @@
 """Codex's hooks. It runs only those that the user has trusted, and says nothing of the others."""
 
+import os
 import re
 from pathlib import Path
 
+from doneness.agents.home import home_of
 from doneness.agents.hooking.entries import our_entries
-from doneness.agents.hooking.protocol import TIMEOUT_SECONDS, Client, Json, Obstacle, folder_from, table
+from doneness.agents.hooking.protocol import TIMEOUT_SECONDS, Client, Json, Obstacle, table
 
 _TRUST = "Start `codex` here, trust the project, and trust the doneness hooks when it asks (or under /hooks)."
 _LONGEST_INTERRUPT_SECONDS = 3
 
 
 def _home() -> Path:
-    return folder_from("CODEX_HOME", Path.home() / ".codex")
+    return home_of(os.environ, "CODEX_HOME", ".codex")
 
 
 def _obstacles(path: Path, settings: Json) -> list[Obstacle]:

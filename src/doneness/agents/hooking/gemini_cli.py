@@ -1,8 +1,10 @@
 """Gemini CLI's hooks. It hands a block's reason back as a new prompt, and has no events for subagents."""
 
+import os
 from pathlib import Path
 
-from doneness.agents.hooking.protocol import TIMEOUT_SECONDS, Client, Event, Json, Obstacle, folder_from, table, text
+from doneness.agents.home import home_of
+from doneness.agents.hooking.protocol import TIMEOUT_SECONDS, Client, Event, Json, Obstacle, table, text
 
 
 def _refine(event: Event, document: Json) -> Event:
@@ -24,7 +26,7 @@ CLIENT = Client(
     moments={"SessionStart": "start", "BeforeAgent": "prompt", "AfterAgent": "stop"},
     folder=".gemini",
     file="settings.json",
-    home=lambda: folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini",
+    home=lambda: home_of(os.environ, "GEMINI_CLI_HOME", "") / ".gemini",
     refine=_refine,
     project_variable="GEMINI_PROJECT_DIR",
     timeout=lambda _: TIMEOUT_SECONDS * 1000,

@@ -130,7 +130,3 @@ def text(document: Json, key: str) -> str:
 def table(document: Json, key: str) -> Json:
     value = document.get(key)
     return value if isinstance(value, dict) else {}
-
-
-def folder_from(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from glob import escape
 
-from doneness.agents.preset import Assignment, Launch, Preset, home_of, option
+from doneness.agents.home import home_of
+from doneness.agents.preset import Assignment, Launch, Preset, option
 
 
 def _launch(job: Assignment) -> Launch:

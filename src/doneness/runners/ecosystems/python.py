@@ -128,8 +128,8 @@ def _requirements(project: Project, folder: str) -> tuple[str, tuple[str, ...]]:
     if not name and (declared := re.search(r"""\bname\s*=\s*["']?([\w.-]+)""", settings)):
         name = declared[1]
     words = re.findall(r"""(?:^\s*|["']|\.\./)([A-Za-z][\w.-]*)""", settings, re.MULTILINE)
-    return _normal(str(name or "")), tuple(map(_normal, words))
+    return canonical(str(name or "")), tuple(map(canonical, words))
 
 
-def _normal(name: str) -> str:
+def canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
