@@ -46,7 +46,33 @@ def syncing(options, root):
         yield figure("a sync to the same tree", repeated(partial(workspace.sync, snapshot)))
 
 
-PARTS = (syncing,)
+def carrying(options, root):
+    files, rounds = options.size(20_000, 200), options.size(5, 1)
+    create(root, {".gitignore": "node_modules\n"})
+    for number in range(files):
+        path = root / f"node_modules/p{number // 50}/lib{number % 5}/{number}.js"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("x" * 6000)
+
+    def open_and_sync():
+        repo, snapshot, _ = identify(root)
+        with open_workspace(repo) as workspace:
+            workspace.sync(snapshot)
+
+    def install():
+        (root / f"node_modules/new{time.time_ns()}.js").write_text("x")
+
+    copying = timed(partial(run, ["cp", "-a", "node_modules", ".git/copy"], root))
+    times = {
+        f"a workspace with {files:,} installed files, cold": timed(open_and_sync),
+        "the same, warm": race(partial(timed, open_and_sync), rounds=rounds)[0],
+        "the same, after an install": race(partial(timed, open_and_sync), rounds=rounds, before=install)[0],
+    }
+    for what, taken in times.items():
+        yield Figure(what, seconds(taken.wall), f"`cp -a`: {taken.wall / copying.wall:.2f} times")
+
+
+PARTS = (syncing, carrying)
 
 if __name__ == "__main__":
     main(PARTS)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from doneness.config.decode import parse_json, text_of
+from doneness.config.decode import json_records, parse_json
 from doneness.config.problems import read_object, refuse, repeats, salvage
 from doneness.files.reading import read_file
+from doneness.limits import LARGEST_SETTINGS
 from doneness.model.audit import Bundle, ClaimResult, Expected, Review
 from doneness.model.golden import Key, Miss
 
@@ -90,10 +91,7 @@ def load_key(path: Path) -> Key:
 def load_misses(path: Path) -> list[Miss]:
     """JSON Lines, as Validity Audit keeps them. Fields that we do not know are kept."""
     misses, problems = [], list[str]()
-    for number, line in enumerate(text_of(read_file(path), str(path)).encode().splitlines(), 1):
-        if not line.strip():
-            continue
-        row = parse_json(line, f"{path}, line {number},")
+    for number, row in json_records(path, LARGEST_SETTINGS):
         miss = salvage(row, Miss, problems, f"line {number}")
         if miss is not None:
             extra = {name: value for name, value in row.items() if name not in Miss.__struct_fields__}
