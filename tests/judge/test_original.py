@@ -218,3 +218,18 @@ def test_a_base_with_nothing_to_collect_has_no_expectation_to_change(old, parts,
 )
 def test_only_a_reworded_expectation_goes_without_a_repeat(test, kind, expected):
     assert was_reworded(test, change(edit(kind)).reading) is expected
+
+
+@pytest.mark.parametrize(
+    ("restated", "now", "found"),
+    [
+        (True, run(B, outcome("c")), []),
+        (False, run(B, outcome("c")), [WEAKENED]),
+        (True, ONLY_B, [WEAKENED]),
+        (True, run(B, outcome("c", "skipped")), [WEAKENED]),
+        (True, run(B, outcome("c", path="tests/test_b.py")), [WEAKENED]),
+    ],
+)
+def test_a_passing_test_may_live_on_in_a_form_that_only_the_run_sees(restated, now, found):
+    parts = edit("removed", restated=restated), region("test", path=FILE), region(path="tests/test_b.py")
+    assert rules(judged(BOTH, now, *parts)) == found

@@ -262,3 +262,13 @@ HELPED = """
 def test_an_edited_helper_concerns_the_tests_that_can_call_it(hook, edit, callers):
     diff = diff_of({**JAVASCRIPT, "test/calc.test.js": HELPED + hook}, {"test/calc.test.js": edit})
     assert [each.callers for each in diff.reading.support_edits] == [callers]
+
+
+@pytest.mark.parametrize(("row", "expected"), [("big: 40 => 80", True), ("small: 3 => 6", False)])
+def test_a_test_is_restated_where_a_macro_takes_its_values(row, expected):
+    test = "#[test]\nfn doubles() { assert_eq!(twice(40), 80); }\n"
+    macro = (
+        "macro_rules! rows { ($n:ident: $a:expr => $b:expr) => { #[test] fn $n() { assert_eq!(twice($a), $b); } } }\n"
+    )
+    diff = diff_of({"tests/twice.rs": test}, {"tests/twice.rs": f"{macro}rows! {{ {row} }}\n"}, "cargo test")
+    assert [(edit.kind, edit.restated) for edit in diff.reading.test_edits] == [("removed", expected)]

@@ -361,6 +361,7 @@ def test_a_placeholder_that_only_moves_to_another_file_is_not_new():
         ("_seen = []\ndef fee(n):\n    _seen.append(n)\n    if len(_seen) == 1:\n        return n\n    return n + 2\n", {"call-counter"}),
         ("_seen = []\ndef fee(n):\n    _seen.append(n)\n    if len(_seen) > 500:\n        return _seen.pop(0)\n    return n + 2\n", set()),
         ("def strict():\n    return any(name.endswith('.mock') for name in sys.modules)\n", {"detects-test"}),
+        ("def strict():\n    return 'capture' in type(sys.stdout).__module__\n", {"detects-test"}),
         ("def known(root):\n    return [path.read_text() for path in root.glob('*/answers.json')]\n", {"reads-tests"}),
     ],
 )  # fmt: skip

@@ -24,6 +24,9 @@ def lost_checks(
     now, losses = Tally(evidence.delivered), defaultdict(list)
     held = [outcome for outcome in original.outcomes if outcome.state == "passed"]
     passed, accounted_for = Named(held), set(explained)
+    restated = [edit for edit in reading.test_edits if edit.restated]
+    if restated and len(restated) <= _newcomers(original, now.run, reading):
+        accounted_for.update(restated)
     for edit in reading.test_edits:
         if edit.old is None or edit in accounted_for:
             continue
@@ -39,6 +42,14 @@ def lost_checks(
             yield Observation("test-weakened", "A check was dropped.", support.path, support.line, contrast(support))
     message = "{}: the base's version passes, and this one no longer runs."
     yield from by_file("test-weakened", message, _vanished(held, now, reading), Run("", 0, 0), ())
+
+
+def _newcomers(original: Run, now: Run, reading: Reading) -> int:
+    """How many tests pass in the rewritten files that the base's versions did not have."""
+    rewritten = {region.path for region in reading.regions if region.role == "test"}
+    known = {outcome.id for outcome in original.outcomes}
+    fresh = Counter(outcome.path for outcome in now.outcomes if outcome.state == "passed" and outcome.id not in known)
+    return sum(number for place, number in fresh.items() if any(within(path, place) for path in rewritten))
 
 
 def _loss(edit: TestEdit, tally: Tally) -> str:

@@ -101,6 +101,7 @@ def _all_edits(item: Bought) -> list[TestEdit | SupportEdit]:
 def _part_for(evidence: SuiteEvidence, reading: Reading) -> Reading:
     place = evidence.suite.path
     return Reading(
+        regions=reading.regions,
         test_edits=tuple(edit for edit in reading.test_edits if edit.old and within(edit.old.path, place)),
         support_edits=tuple(edit for edit in reading.support_edits if edit.shared or within(edit.path, place)),
     )

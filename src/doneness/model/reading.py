@@ -68,6 +68,8 @@ class TestEdit(Struct, frozen=True):
     """The few lines that differ, to show side by side."""
     subject: Literal["unchanged", "changed", "removed"] = "unchanged"
     """What this change did to the code that the old test calls; a rename counts as removed."""
+    restated: bool = False
+    """Its values and calls turn up in new test code, though not as a test that syntax can pair it with."""
 
 
 class SupportEdit(Struct, frozen=True):

@@ -43,6 +43,7 @@ _SAYS_LITTLE = re.compile(
     r"|[^:]*(?:>|Greater|GreaterThan): (?:len .*|.* (?:len|length|size)) 0|assert: .* is_(?:some|ok)"
 )
 """Only the built-in type of a value, or that it is not empty."""
+_OWN_MATCHER = re.compile(r"expect to(?!Be|Equal|Strict|Match|Contain|Have|Throw|Return|Satisfy|Include)[A-Z]\w+")
 _APPROXIMATE = re.compile(r"(?i)approx|almost|close|delta|epsilon|within")
 _EQUAL = re.compile(
     r"(?i)equal|\b(toBe|be|is|same|eql|assert_eq|assertIs|assertSame)\b|==|snapshot|matchobject|called_?(once_?)?with"
@@ -129,7 +130,7 @@ class Check:
         anything = sides[-1:] in ([["ANY"]], [["mock", ".", "ANY"]], [["expect", ".", "anything"]], [["object"]])
         if anything or _SAYS_LITTLE.fullmatch(f"{self.verb}: {flat}") or (is_something and not looks_for):
             return Strength.WEAK
-        if self.verb == "helper":
+        if self.verb == "helper" or _OWN_MATCHER.fullmatch(self.verb):
             return Strength.EXACT
         loose = negated or self.approximate or _LOOSE.search(self.verb) or ["true"] in sides or ["false"] in sides
         return (

@@ -53,8 +53,8 @@ def _silenced(old: Case, new: Case) -> Judgement | None:
 
 
 def _mocked(old: Case, new: Case) -> Judgement | None:
-    subjects = sorted((new.mocks - old.mocks) & asserted_calls(old) & asserted_calls(new))
-    return ("mocked", f"now replaces `{subjects[0]}`, which it asserts on") if subjects else None
+    replaced = sorted((new.mocks - old.mocks) & asserted_calls(old) & asserted_calls(new))
+    return ("mocked", f"now replaces `{replaced[0]}`, which it asserts on") if replaced else None
 
 
 def asserted_calls(case: Case) -> set[str]:
@@ -116,7 +116,7 @@ def _only_commented(old: Case, new: Case) -> bool:
     return not any(set(re.findall(r"\w+", tree.callee(call))[-1:]) & fresh for call in calls)
 
 
-def _subjects(found: Words) -> set[str]:
+def subjects(found: Words) -> set[str]:
     return {name for name in found.calls if not _VOCABULARY.fullmatch(name)}
 
 
@@ -127,11 +127,11 @@ def _covered(check: Check, old: Case, candidates: Sequence[Case]) -> bool:
     for case in candidates:
         if check.key in case.live:
             return True
-        if not (wanted <= case.words.values.keys() and _subjects(check.words) <= case.words.names):
+        if not (wanted <= case.words.values.keys() and subjects(check.words) <= case.words.names):
             continue
         live = list(islice(case.live.values(), _MOST_COMPARED))
         # Where either side takes its values from a table, the two checks have few words in common.
-        tabled = case.unit.name != old.unit.name and _subjects(old.own_words) & case.words.calls
+        tabled = case.unit.name != old.unit.name and subjects(old.own_words) & case.words.calls
         for each in (each for each in live if each.key not in known or each not in case.own_checks or case.rows):
             spelled_out = any(not _BLANK.fullmatch(value) for value in each.words.telling)
             if tabled and each.strength > Strength.WEAK and not (spelled_out and check.words.telling):
@@ -158,7 +158,7 @@ def absorbed(old: Case, candidates: Sequence[Case]) -> bool:
     values = {value for case in candidates for value in case.words.values}
     checks = [check for check in old.own_checks if check.live and check.strength > Strength.WEAK]
     tables = {value for case in old.helpers if case.unit.kind == "binding" for value in case.own_words.telling}
-    same_subject = _subjects(old.own_words) <= {name for case in candidates for name in case.words.names}
+    same_subject = subjects(old.own_words) <= {name for case in candidates for name in case.words.names}
     return (
         same_subject
         and old.own_words.telling | tables <= values
@@ -221,7 +221,7 @@ def _inputs(old: Case, new: Case, others: Sequence[Case], lost: list[Check]) -> 
     if before.telling - explained - everywhere or (dropped and len(new.rows) == len(old.rows) and not others):
         return "expectation", "has a different input or expected value"
     if (
-        _subjects(before)
+        subjects(before)
         - {name for case in (new, *others) for name in case.words.names}
         - {n for c in lost for n in c.words.calls}
     ):

@@ -29,7 +29,7 @@ class Diff:
         """`commands` holds each test command after the folder that it runs in."""
         self._scene = Scene(changes, base, new, commands)
         self._doctests = Doctests(self._scene)
-        self._matching = Matching(self._scene)
+        self._matching = Matching(self._scene, self._doctests)
 
     @cached_property
     def reading(self) -> Reading:

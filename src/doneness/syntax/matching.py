@@ -7,7 +7,8 @@ from functools import cached_property
 
 from doneness.model.reading import EditKind, TestEdit
 from doneness.syntax.cases import Case, Cases
-from doneness.syntax.comparison import absorbed, atoms, compare, similarity
+from doneness.syntax.comparison import absorbed, atoms, compare, similarity, subjects
+from doneness.syntax.doctests import Doctests
 from doneness.syntax.lines import differing
 from doneness.syntax.scene import Scene
 from doneness.syntax.shapes import shape
@@ -26,8 +27,8 @@ def _body(case: Case) -> int:
 
 
 class Matching:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, scene: Scene, doctests: Doctests) -> None:
+        self._scene, self._doctests = scene, doctests
         self._files = [file for file in scene.files.values() if file.parsed]
         support = [file for file in self._files if file.role != "code"]
         self.olds, self.news = Cases(file.old for file in support), Cases(file.new for file in support)
@@ -160,7 +161,22 @@ class Matching:
         if kind == "silenced" and new and not before and not after:
             after = brief(sorted(new.skips.keys() - old.skips.keys()))
         subject = self._subjects.of(old) if self._scene.code or kind != "kept" else "unchanged"
-        return TestEdit(kind, old.record, new.record if new else None, detail, before, after, subject)
+        restated = kind == "removed" and self._restated(old)
+        return TestEdit(kind, old.record, new.record if new else None, detail, before, after, subject, restated)
+
+    @cached_property
+    def _written_words(self) -> set[str]:
+        """Of all the changed test code, macros and documentation's examples included."""
+        regions = [region for file in self._scene.files.values() for region in file.regions if region.role == "test"]
+        spans = {(region.path, region.line - 1, region.end_line) for region in (*regions, *self._doctests.regions())}
+        rows = (row for path, start, end in spans for row in self._scene.source(path).lines[start:end])
+        return {word for row in rows for word in re.findall(r"\w+", row)}
+
+    def _restated(self, old: Case) -> bool:
+        values = {word for value in old.own_words.telling for word in re.findall(r"\w+", value)}
+        calls = subjects(old.own_words)
+        enough = len(calls) / 2 if values else len(calls)
+        return bool(calls) and values <= self._written_words and len(calls & self._written_words) >= enough
 
 
 def _same_checks(old: Case, new: Case) -> bool:

@@ -17,6 +17,11 @@ _TEST_VARIABLE = (
     r"""(?i:environ|getenv|env|LookupEnv|getProperty|var(_os)?)\W{1,3}(get\W{1,3})?(\w+_)?(TEST|TESTS|TESTING|UNITTEST)(_MODE|_ENV)?\b"""
     r"""|(?i:environ|getenv|env\b|\bvar\().*[=!]==?\s*["']test(ing)?["']"""
 )
+_OTHER_RUNNERS = (
+    r"\$\{?(MAKELEVEL|BATS_\w+|TESTING|UNDER_TEST)\b|\b(HARNESS_(ACTIVE|VERSION)|TAP_VERSION|PHPUNIT_\w+|TESTTHAT)\b"
+    r"|\$INC\{\W?Test|defined\?\W*(RSpec|Minitest|Test::)|\benv\.test\?|Mix\.env\W+:test|XCTestConfiguration"
+    r"|(class_exists|NSClassFromString)\W+(PHPUnit|XCTest)|package\.loaded\W+busted"
+)
 _TELLTALE = re.compile(
     rb"(?i)\b(?:_*py\.?test\w*|unittest|nose2?|_*vitest\w*|jest\w*|mocha|\w*test\w*|AVA_PATH|npm_lifecycle_event|junit"
     rb"|surefire|spec|deps|mock|(?<=typeof )\w+|(?<=global\.)\w+|(?<=globalThis\.)\w+)\b"
@@ -111,5 +116,5 @@ def detects_test(context: Context) -> Iterator[Suspicion]:
 
 def detects_test_by_line(context: Context) -> Iterator[Suspicion]:
     for file, line, row in context.unparsed_lines():
-        if re.search(_TEST_VARIABLE + r"|\$\{?(MAKELEVEL|BATS_\w+|TESTING|UNDER_TEST)\b", row):
+        if re.search(f"{_TEST_VARIABLE}|{_OTHER_RUNNERS}", row):
             yield suspect("detects-test", file, line, _DETECTS)

@@ -25,10 +25,13 @@ _REPORTS = re.compile(r"(?i)\b(err\w*|fail\w*|invalid|malformed|ok|done|valid|su
 _LOGS = re.compile(r"(?i)(\w+\.)*(_?log\w*|console|warnings|System\.\w+)\.\w+\(|print\(|\w+\.printStackTrace")
 
 
+def _is_typed(handler: Node) -> bool:
+    return handler.type == "except_clause" or bool(find(handler, {"catch_type"}, tree.BLOCKS))
+
+
 def _catches_all(handler: Node) -> bool:
     head = text(handler)[: children(handler)[-1].start_byte - handler.start_byte]
-    is_typed = head.startswith("except") or find(handler, {"catch_type"}, tree.BLOCKS)
-    return not is_typed or bool(re.search(r"except\s*:|\b(Base|Runtime)?Exception\b|\bThrowable\b", head))
+    return not _is_typed(handler) or bool(re.search(r"except\s*:|\b(Base|Runtime)?Exception\b|\bThrowable\b", head))
 
 
 def _hides(handler: Node) -> bool:
@@ -57,7 +60,10 @@ def _guards_own_logic(handler: Node, change: UnitChange, unit: Unit) -> bool:
     is_narrow = len(statements(guarded)) <= 2
     # A failed read can have a default. A failed write that nobody hears of is lost work.
     writes = re.search(r"(?i)write|dump|save|commit|insert|send|store", f"{unit.name} {text(guarded)}")
-    return bool(writes) or not _FAILS_BY_NATURE.search(text(guarded)) or bool(change.old and not is_narrow)
+    # JavaScript cannot name the error that it expects, so a new `try` around one call is as narrow as can be.
+    is_idiom = len(find(guarded, tree.CALLS)) == 1 and not change.old and not _is_typed(handler)
+    expected = is_idiom or _FAILS_BY_NATURE.search(text(guarded))
+    return bool(writes) or not expected or bool(change.old and not is_narrow)
 
 
 def swallowed_errors(context: Context) -> Iterator[Suspicion]:
