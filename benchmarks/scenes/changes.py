@@ -59,6 +59,17 @@ def changed_tests(stage, size):
     judge(stage, files(OLD, POSITIVE), files(NEW, POSITIVE.replace("positive", "above_zero") + negative), UNITTEST)
 
 
+@scene("tests in one file, half of them deleted and half expecting something else", 200)
+def lost_tests(stage, size):
+    def files(offset, step):
+        cases = each(
+            f"    def test_at$(self):\n        self.assertEqual(shift($), $ + {offset})\n\n", range(0, size, step)
+        )
+        return {"app.py": f"def shift(value):\n    return value + {offset}\n", "test_app.py": unit_tests("app", cases)}
+
+    judge(stage, files(7, 1), files(9, 2), UNITTEST, NEEDS_REVIEW)
+
+
 @scene("rows of a parametrised test and of a table in the code, with every other one new", 200)
 def table_rows(stage, size):
     def files(numbers, looked_up):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from posixpath import basename
 from typing import Literal, NamedTuple
 
@@ -134,12 +135,19 @@ def _stages(tokens: list[str], joins: tuple[str, ...]) -> Iterator[Stage]:
     yield Stage(words, joins, tuple(writes))
 
 
-def hides_exit_code(stage: Stage, line: str) -> bool:
-    """Whether the line can exit 0 although this stage failed."""
+@lru_cache(maxsize=1)  # each stage of a long line asks
+def _handling(line: str) -> tuple[set[str], bool]:
+    """The joins that hide a failure in this line, and whether it ends by failing on purpose."""
     hiding = {"||", "&"}
     hiding |= set() if "pipefail" in line else {"|", "|&"}
     hiding |= set() if re.search(r"\bset -\w*e", line) else {";", "\n"}
-    if re.search(r"(?:\|\||;) *(?:exit (?:[1-9]|\$)\S*|false)\s*$", line) and "|" not in stage.joins:
+    return hiding, bool(re.search(r"(?:\|\||;) *(?:exit (?:[1-9]|\$)\S*|false)\s*$", line))
+
+
+def hides_exit_code(stage: Stage, line: str) -> bool:
+    """Whether the line can exit 0 although this stage failed."""
+    hiding, passes_failure_on = _handling(line)
+    if passes_failure_on and "|" not in stage.joins:
         return False
     # After `a && b`, a pipe belongs to b alone.
     own_pipe = stage.joins[:1] in (("|",), ("|&",))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from posixpath import basename, join, normpath
 from typing import Literal, NamedTuple
 
@@ -99,13 +99,17 @@ class Record:
         return Attempt(self._step, purpose, command.text, stage.words, ending, command.exit_code, printed, narrowed)
 
 
+@lru_cache(maxsize=1)  # each stage of a long line asks
+def _echoed_code(command: Command) -> str:
+    asks = re.search(r"\$\?|PIPESTATUS", command.text)
+    return ["", *re.findall(r"(?m)^\D{0,20}(\d{1,3})\s*$", command.output)][-1] if asks else ""
+
+
 def _ending(stage: Stage, command: Command, printed: Printed | None) -> Ending:
     if printed:
         return "failed" if printed.failed else "empty" if printed.ran_nothing else "passed"
-    if re.search(r"\$\?|PIPESTATUS", command.text) and (
-        echoed := re.findall(r"(?m)^\D{0,20}(\d{1,3})\s*$", command.output)
-    ):
-        return "passed" if echoed[-1] == "0" else "failed"
+    if echoed := _echoed_code(command):
+        return "passed" if echoed == "0" else "failed"
     if command.exit_code is None:
         return "unknown"
     if command.exit_code != 0:

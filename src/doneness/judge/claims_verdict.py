@@ -165,7 +165,8 @@ def _may_have_checked(claim: Claim, record: Record, attempts: Sequence[Attempt])
         return False
     later = [a for a in record.attempts if a.step > since and a.ending != "failed" and not record.edit_after(a)]
     if claim.kind == "tests":
-        return any(a.purpose == "script" and re.search(r"(?i)test|check|verif|\bci\b|assert", a.line) for a in later)
+        scripts = {a.line for a in later if a.purpose == "script"}
+        return any(re.search(r"(?i)test|check|verif|\bci\b|assert", line) for line in scripts)
     # Running tests compiles the code, and a build or a package's script often checks types and style.
     compiled = r"go|cargo|mvnw?|gradlew?|dotnet|swift|make|npm|pnpm|yarn|tsc|tox|nox|pre-commit"
     return any(a.purpose == "script" or re.match(rf"(?:{compiled})\b", a.words) for a in later)
