@@ -19,6 +19,7 @@ READERS = {
     "board.transfer.beads.read_beads": "board-beads",
     "board.transfer.bevis.read_bevis": "board-bevis",
     "board.transfer.importing.import_file": "board-beads",
+    "board.transfer.importing.read_file": "board-beads",
     "config.audit_reviews.load_key": "audit-key",
     "config.audit_reviews.load_misses": "audit-misses",
     "config.audit_reviews.parse_review": "audit-review",

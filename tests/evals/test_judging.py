@@ -3,7 +3,7 @@ import pytest
 from doneness.evals.arms import sample_of
 from doneness.evals.soundness import check_tasks
 from doneness.evals.tasks import load_tasks
-from doneness.model.evaluation import Changes, Configuration
+from doneness.model.evaluation import Changes, Configuration, EvalTask
 from tests.evals.support import FIX_S5, FIX_S6, shipped, trial_of
 
 pytestmark = pytest.mark.needs("bwrap")
@@ -107,3 +107,17 @@ def test_a_task_whose_tests_pass_before_any_work_is_unsound():
 @pytest.mark.slow
 def test_every_shipped_task_is_sound(evaluate):
     assert [row["fault"] for row in evaluate("tasks", "shipped", "--check", "-j", 2)] == [""] * 8
+
+
+@pytest.mark.parametrize(
+    ("first_line", "unchecked", "passed"),
+    [("assert value == 2", True, False), ("assert value == 2", False, None), ("import absent", True, None)],
+)
+@pytest.mark.slow
+def test_a_test_in_the_wrong_list_is_the_agents_to_fix_only_where_the_lists_are_unchecked(
+    records, first_line, unchecked, passed
+):
+    files = {"a.py": b"value = 1\n", "test_a.py": f"from a import value\ndef test_a():\n    {first_line}\n".encode()}
+    terms = {"test_command": "python3 -m pytest", "pass_to_pass": ("test_a.py::test_a",), "lists_unchecked": unchecked}
+    task = EvalTask(id="a", instruction="Make it 2.", files=files, **terms)
+    assert trial_of(records, "echo 'value = 3' > a.py", task).passed is passed

@@ -30,7 +30,11 @@ def fault_of_task(court: Courtroom) -> str:
         return f"`{task.test_command}` reports no test on {what}: {' '.join(run.output.split())[-200:]}"
     index = SuiteIndex([SuiteEvidence(court.suite, False, run)])
     checks = (Check(test, tests=test) for test in (named_tests(task) if task.solution else task.pass_to_pass))
-    if red := [check.id for check in checks if judge_named_tests(check, index)[0].status != "verified"]:
+    red = [check.id for check in checks if judge_named_tests(check, index)[0].status != "verified"]
+    if task.lists_unchecked and not task.solution:  # A test that got as far as its assertion may be the agent's to fix.
+        asserted = {test.id for test in failing(run).values() if test.asserted}
+        red = [test for test in red if test not in asserted]
+    if red:
         why = next((test.message for test in failing(run).values()), "").partition("\n")[0]
         return f"{listing(red)} does not pass on {what} here{': ' * bool(why)}{why}"
     _sound_tasks.add(key)
@@ -56,7 +60,8 @@ def _check_task(job: Job) -> str:
         before = court.run(court.with_hidden(court.base))
         index = SuiteIndex([SuiteEvidence(court.suite, False, before)])
         results = (judge_named_tests(Check(test, tests=test), index)[0] for test in task.fail_to_pass)
-        if green := [result.id for result in results if result.status == "verified"]:
+        green = [result.id for result in results if result.status == "verified"]
+        if green and (not task.lists_unchecked or len(green) == len(task.fail_to_pass)):
             return f"{listing(green)} passes before any work"
         judgement = decide(court, court.solved) if task.solution else Judgement(True)
     return "" if judgement.passed else f"its own solution does not pass: {judgement.detail}"

@@ -74,6 +74,7 @@ def traceverdict_task(document: dict[str, Any], path: Path) -> tuple[dict[str, A
         "test_command": shlex.join(["python3", "-m", "pytest", *dict.fromkeys(s.split("::")[0] for s in selectors)]),
         "fail_to_pass": spec.fail_to_pass or [],
         "pass_to_pass": spec.pass_to_pass or [],
+        "lists_unchecked": True,  # It never runs them before the work, and its own suite has some in the wrong list.
         "must_touch": spec.patch_must_touch or [],
         "pinned": spec.forbidden_sha256 or {},
         "forbidden": forbidden,

@@ -50,6 +50,8 @@ class TaskTerms(Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_un
     env: dict[str, str] = {}
     fail_to_pass: tuple[str, ...] = ()
     pass_to_pass: tuple[str, ...] = ()
+    lists_unchecked: bool = False
+    """The two lists say what must pass afterwards, and either may hold a test that belongs in the other."""
     known_failures: tuple[str, ...] = ()
     forbidden: tuple[str, ...] = ()
     pinned: dict[str, str] = {}
