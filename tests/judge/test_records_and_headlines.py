@@ -135,14 +135,14 @@ def test_a_run_is_held_to_its_check(terms, fields, evidence, detail):
         (None, "external_unverifiable", ["needs-confirmation"]),
         (Confirmation("t", "pass", "ABCDEF0"), "verified", []),
         (Confirmation("t", "pass", "abcdef"), "external_unverifiable", ["needs-confirmation"]),
-        (Confirmation("t", "pass", "0123456789ab"), "external_unverifiable", ["needs-confirmation"]),
+        (Confirmation("t", "pass", "0123456789abcd"), "external_unverifiable", ["needs-confirmation"]),
         (Confirmation("t", "pass"), "verified", ["confirmation-unbound"]),
         (Confirmation("t", "fail"), "failed", ["check-failed"]),
     ],
 )
 def test_a_confirmation_counts_for_the_snapshot_that_it_names(confirmation, status, found):
     check, observations = recorded.judge_confirmation(Check("c", "human", confirmation=confirmation), "abcdef0123")
-    assert (check.status, rules(observations), "0123456789a" in check.detail) == (status, found, False)
+    assert (check.status, rules(observations), "0123456789abc" in check.detail) == (status, found, False)
 
 
 def test_a_record_replaces_the_finding_that_a_check_was_not_run_and_never_passes():

@@ -5,13 +5,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from doneness.config.tasks import load_tasks
-from doneness.errors import InputError
 from doneness.model.result import Result
 from doneness.model.settings import LocalSettings
 from doneness.model.words import Kind
 from doneness.repo.repository import Repository
 from doneness.verify.api import verify
+from doneness.verify.asking import checked_request
 from doneness.verify.attested import omitted_findings, other_terms
 from doneness.verify.request import Request
 
@@ -27,18 +26,16 @@ class Terms(Struct, frozen=True):
 
     def request(self) -> Request:
         """It uses nothing that a worker in this clone could have set or cached."""
-        if self.cmd is not None and not self.cmd.strip():
-            raise InputError("--cmd is empty; give the test command, or leave the option out.")
-        return Request(
+        request = Request(
             folder=self.folder,
             base=self.base,
             command=self.cmd,
             kind=self.kind,
-            tasks=load_tasks(self.task_file) if self.task_file else None,
             task_file=self.task_file,
             use_cache=False,
             local=LocalSettings(),
         )
+        return checked_request(request)
 
 
 def departures(result: Result, expected: Result) -> list[str]:

@@ -46,9 +46,9 @@ def render(result: Result, *, everything: bool = False) -> str:
 
 
 def _finding(finding: Finding, width: int, everything: bool) -> Iterator[str]:
-    lifted = f"  (cleared by {one_line(finding.cleared_by)})" if finding.cleared_by else ""
+    lifted = f"(cleared by {one_line(finding.cleared_by)})" if finding.cleared_by else ""
     rule = style(finding.rule, fg=COLOURS[finding.effect], bold=True)
-    yield f"{rule}  {one_line(place(finding))}{lifted}  {style(finding.id, dim=True)}"
+    yield "  ".join(filter(None, [rule, one_line(place(finding)), lifted, style(finding.id, dim=True)]))
     yield from wrap(finding.message, width, "  ", "  ")
     evidence = visible(finding.evidence).expandtabs(4).splitlines()
     for line in evidence[: None if everything else _EVIDENCE_SHOWN]:
