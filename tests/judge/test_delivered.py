@@ -111,6 +111,11 @@ def test_a_test_is_found_again_by_id_then_function_then_broken_file():
     assert not any(map(outcomes.is_silent, [replace(LOST, measured_nothing=True), run(exit_code=1, cut_short=True)]))
 
 
+def test_outcomes_are_found_by_a_plain_or_a_computed_title_in_their_own_file():
+    ran = [outcome("adds 2"), outcome("z"), outcome("a"), outcome("a", path="elsewhere.py")]
+    assert outcomes.of_cases(ran, [case("a"), case("adds %d"), case("gone")]) == [ran[0], ran[2]]
+
+
 def test_of_two_tests_with_one_name_the_one_in_the_right_class_is_chosen():
     cases = [case(suite="Tax"), case(suite="Cart Old Big"), case(suite="Cart"), case("%s", suite="Cart"), case("z")]
     assert outcomes.best_case(outcome(id="Cart::a"), cases) is cases[2]

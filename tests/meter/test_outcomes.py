@@ -64,6 +64,13 @@ def test_a_task_that_two_sessions_pass_is_one_outcome_and_its_second_try_is_show
     assert report.breakdown.later_attempt_usd == approx(0.015)
 
 
+def test_a_verdict_finds_a_session_that_began_days_before_it(project, report_on):
+    record(project, "pass")
+    times = {name: (datetime.now(UTC) - timedelta(days)).isoformat() for name, days in (("a", 3), ("b", 0.001))}
+    rows = [reply(name, session="long", cwd=str(project.root), time=time) for name, time in times.items()]
+    assert outcomes(report_on(rows)) == {"long": "verified"}
+
+
 def test_a_verdict_that_names_no_session_goes_to_the_only_one_at_work(project, report_on):
     def ago(minutes):
         return (datetime.now(UTC) - timedelta(minutes=minutes)).isoformat()

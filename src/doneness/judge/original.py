@@ -129,7 +129,7 @@ def _explain(test: Outcome, reading: Reading) -> Bought:
 def _judge_bought(
     bought: Sequence[Bought], evidence: SuiteEvidence, original: Original, change: Change
 ) -> Iterator[Observation]:
-    now, baseline = Tally(evidence.delivered), original.baseline and Tally(original.baseline)
+    now, baseline = Tally(evidence.delivered), Tally(original.baseline) if original.baseline else None
     groups: dict[tuple[str, str], list[Bought]] = defaultdict(list)
     for item in bought:
         rule = _accusation(item, now, baseline, original, change)
