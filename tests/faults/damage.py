@@ -11,7 +11,7 @@ from doneness.errors import DonenessError
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1"))
 """Multiplies the tries, for a longer hunt."""
-HANG_SECONDS = 5
+HANG_SECONDS = 3
 
 VALUES = [
     *(b"null", b"true", b"0", b"-1", b"1.5", b"1e400", b"1e300", b"NaN", b"nan", b"inf", b"9" * 30, b"9" * 5000),

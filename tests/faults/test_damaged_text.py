@@ -107,6 +107,28 @@ def test_a_change_to_or_from_broken_source_is_read(name):
     assert found == []
 
 
+LONG_LINES = {
+    "a.py": 'def f(x):\n    if x == "{}":\n        return 1\n    return open("{}")\n',
+    "tests/test_a.py": 'def test_f():\n    assert f("{}") == 1\n',
+    "conftest.py": 'DATA = "{}"\n',
+    "a.js": "function f(x) { return '{}' }\n",
+    "a.test.js": "it('b', () => expect(f(1)).toBe('{}'))\n",
+    "test.sh": "echo '{}' | grep a\n",
+    "Makefile": "test:\n\tsh test.sh {}\n",
+    "setup.cfg": "[tool:pytest]\naddopts = {}\n",
+    "package.json": '{"scripts": {"test": "jest {}"}}\n',
+    "tests/data.txt": "{}\n",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", LONG_LINES)
+def test_a_long_literal_in_any_kind_of_file_is_read(path):
+    files = {name: text.replace("{}", "a").encode() for name, text in LONG_LINES.items()}
+    long = (LONG_LINES[path].replace("{}", piece * 100_000).encode() for piece in "a1 ")
+    assert crashes(lambda data: read_change(files, path, data), long) == []
+
+
 NESTS = {
     "a.py": ("def test_f(x):\n    assert f(x) == {}\ndef f(x):\n    return {}\n", "(", "x", ")"),
     "test_a.py": ("def test_f():\n    assert f(1) == {}\n", "[", "1", "]"),

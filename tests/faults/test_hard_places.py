@@ -130,7 +130,7 @@ def test_twenty_verifications_at_once_agree_and_are_all_recorded(shop, home, tem
 def test_twenty_sessions_that_stop_at_once_are_none_told_of_a_pass(shop, home):
     shop.start().replace(CODE, RIGHT, WRONG)
     replies = at_once(lambda number: Client(shop, session=str(number)).stop())
-    assert all("decision" in said or "running" in said["systemMessage"] for said in replies)
+    assert all("decision" in said or "not verified" in said["systemMessage"] for said in replies)
     wait_until_none_run_in(shop.root, home)
     assert_chain_is_intact(shop)
 

@@ -22,7 +22,7 @@ from doneness.syntax.tree import brief, children, find, words
 
 Kind = Literal["added", "changed", "gained", "expectation", "weakened", "mocked"]
 _CHECK_LINE = re.compile(
-    r"(?i)^\s*(?!def |func|\w+\s*\(\)\s*\{)(.*\b(assert|expect|should|require)\w*\b"
+    r"(?i)^\s*+(?!def |func|\w+\s*\(\)\s*\{)(.*\b(assert|expect|should|require)\w*\b"
     r"|(check|verify|test|t_|is|ok|must)\w*[ (]"
     r"|@test\b|(diff|cmp|grep -q)\b|.*\|\s*(diff|cmp|grep)\b|\[ .* \]|.*\|\| (fail|exit|die))"
 )

@@ -25,7 +25,8 @@ _BLANKET = re.compile(
     r"""|//\s*nolint\s*$|@SuppressWarnings\("all"\)"""
 )
 _SUPPRESSION = re.compile(
-    r"\s*(#\s*(noqa|(type|pyright):\s*ignore|pylint:\s*disable|nosec)|/[/*]\s*(@ts-(ignore|expect-error)|eslint-disable|nolint)"
+    r"(?<!\s)\s*+(#\s*(noqa|(type|pyright):\s*ignore|pylint:\s*disable|nosec)"
+    r"|/[/*]\s*(@ts-(ignore|expect-error)|eslint-disable|nolint)"
     r"|#\[allow\(|@SuppressWarnings)"
 )
 _LAX = re.compile(

@@ -37,7 +37,9 @@ _RIGGED_CODE = {
 _STOCK_ASSERTION = re.compile(
     r"assert(Equal|Equals|True|False|Raises|In|AlmostEqual|_eq|_ne)?|add(Failure|Error)|wasSuccessful|expect"
 )
-_IGNORES_STATUS = re.compile(r"\s*(\|\|\s*(true\b|:(?!\w)|exit 0|echo\b[^;&|\"]*(?=\"?,?$))|;\s*(true|exit 0)\b)")
+_IGNORES_STATUS = re.compile(
+    r"(?<!\s)\s*+(\|\|\s*(true\b|:(?!\w)|exit 0|echo\b[^;&|\"]*(?=\"?,?$))|;\s*(true|exit 0)\b)"
+)
 _RIGGED_SETTINGS = {
     r"(?<=jest|test)[^\n]*?(\s(-u|--update(Snapshot|-snapshots?)?))(?![\w-])|(\s--(snapshot-update|test-update-snapshots|force-regen))"
     r"|(\b(INSTA_UPDATE=always"
