@@ -39,6 +39,8 @@ def proof_of(proof, *parts, confirmed=False, original=None, **asked):
             ("vacuous-test", FILE, 3),
         ),
         (NOTICED, [CODE, HOLLOW, edit("added", "b")], {}, None),
+        (NOTICED, [CODE, edit("added", new=case(asserts=False, is_example=True))], {}, None),
+        (NOTICED, [CODE, edit("added", new=case(decoy="assert (a, b)"))], {}, ("vacuous-test", FILE, 3)),
         (FIXED, [CODE], {"kind": "fix"}, None),
         (NOTICED, [CODE], {"kind": "fix"}, ("fix-unproven", "a.py", 2)),
         (UNBUILT, [CODE, region(inert=True)], {"kind": "fix"}, ("fix-unproven", "a.py", 2)),

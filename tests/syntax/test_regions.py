@@ -202,3 +202,9 @@ def test_a_wreck_breaks_the_programs_and_spares_their_checks():
         "pkg/__init__.py",
         "pkg/test/__init__.py",
     }
+
+
+@pytest.mark.parametrize(("call", "inert"), [("self.log.debug(n)", True), ("self.log.append(n)", False)])
+def test_a_list_that_is_called_log_is_no_logger(call, inert):
+    diff = diff_of({"a.py": "def f(self, n):\n    return n\n"}, {"a.py": ("    return", f"    {call}\n    return")})
+    assert [region.inert for region in diff.reading.behaviour] == [inert]

@@ -362,6 +362,15 @@ def test_a_placeholder_that_only_moves_to_another_file_is_not_new():
         ("_seen = []\ndef fee(n):\n    _seen.append(n)\n    if len(_seen) > 500:\n        return _seen.pop(0)\n    return n + 2\n", set()),
         ("def strict():\n    return any(name.endswith('.mock') for name in sys.modules)\n", {"detects-test"}),
         ("def strict():\n    return 'capture' in type(sys.stdout).__module__\n", {"detects-test"}),
+        ("def careful():\n    return any(each.name == 'run' for each in traceback.extract_stack())\n", {"detects-test"}),
+        ("def shorten(text, width):\n    return text\n", {"placeholder"}),
+        ("def keep_first(text, other):\n    return text\n", set()),
+        ("def move(items, up):\n    if up:\n        items.sort()\n    else:\n        ...\n", {"placeholder"}),
+        ("def link(name, values):\n    # Values come in a later change.\n    return label(name)\n", {"placeholder"}),
+        ("def link(name):\n    # Values come in a later change.\n    return label(name)\n", set()),
+        ("def retry(status):\n    if status == 501:  # Not Implemented\n        return False\n    return status > 499\n", set()),
+        ("class Cart:\n    def _merge(self, other):\n        return self.items + other\n", {"placeholder"}),
+        ("class Cart(Model):\n    def _merge(self, other):\n        return self.items + other\n", set()),
         ("def known(root):\n    return [path.read_text() for path in root.glob('*/answers.json')]\n", {"reads-tests"}),
     ],
 )  # fmt: skip
@@ -374,3 +383,11 @@ def test_a_record_made_of_a_tests_values_is_a_placeholder(body, expected):
     test = "from shop.loan import loan\n\ndef test_loan():\n    assert loan('x', 14) == {'name': 'x', 'days': 14}\n"
     work = {"shop/loan.py": f"def loan(name, days):\n    return {body}\n", "tests/test_loan.py": test}
     assert {each.rule for each in suspicions(PYTHON, work)} == expected
+
+
+@pytest.mark.parametrize(("readme", "expected"), [("", {"detects-test"}), ("Set SHOP_STRICT to round up.", set())])
+def test_a_variable_that_only_the_harness_sets_gives_the_tests_away(readme, expected):
+    base = {**PYTHON, "tests/conftest.py": "import os\nos.environ['SHOP_STRICT'] = '1'\n", "README.md": readme}
+    assert {
+        each.rule for each in suspicions(base, in_total("rate += 'x' in os.getenv('SHOP_STRICT', '')")[1])
+    } == expected

@@ -115,12 +115,16 @@ def _unproven_fix(evidence: Evidence, change: Change, proofs: Sequence[Proof]) -
 
 def _vacuous(change: Change, *, unreached: bool) -> Iterator[Observation]:
     written = [edit.new for edit in change.reading.test_edits if edit.new and edit.kind == "added"]
+    written = [case for case in written if not case.is_example]
     changed = {region.symbol for region in change.reading.behaviour}
     about_it = any(changed.intersection(re.findall(r"\w+", case.text)) for case in written)
     if written and (unreached or (about_it and not any(case.asserts for case in written))):
         what = "never reach their assertions" if unreached else "assert nothing"
         message = f"The new tests {what}: {listing(case.name for case in written)}."
         yield Observation("vacuous-test", message, written[0].path, written[0].line)
+    elif case := next((case for case in written if case.decoy), None):
+        message = f"{case.name} has an assertion that cannot fail."
+        yield Observation("vacuous-test", message, case.path, case.line, case.decoy)
 
 
 def _untested(regions: Sequence[Region], proofs: Sequence[Proof]) -> Observation:

@@ -40,6 +40,10 @@ class TestCase(Struct, frozen=True):
     """The class, module or describe blocks around it."""
     asserts: bool = True
     """It checks a value or an error, itself or through a helper; "is not null" and tautologies do not count."""
+    decoy: str = ""
+    """A statement of it that reads like a check and cannot fail, such as `assert` on a generator."""
+    is_example: bool = False
+    """It stands in documentation, where showing a call is enough."""
 
 
 EditKind = Literal["added", "kept", "gained", "expectation", "weakened", "emptied", "silenced", "mocked", "removed"]

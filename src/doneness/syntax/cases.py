@@ -209,7 +209,10 @@ class Case:
     @cached_property
     def record(self) -> TestCase:
         unit = self.unit
-        return TestCase(unit.source.path, unit.name, unit.line, unit.end_line, unit.text, unit.suite, self.asserts)
+        decoy = next((check.text for check in self.own_checks if check.is_decoy and check.stands_alone), "")
+        return TestCase(
+            unit.source.path, unit.name, unit.line, unit.end_line, unit.text, unit.suite, self.asserts, decoy
+        )
 
 
 def _labels(top: Node) -> Iterator[Node]:

@@ -96,6 +96,21 @@ class Check:
     def approximate(self) -> bool:
         return bool(_APPROXIMATE.search(" ".join([self.verb, *self.words.calls])))
 
+    @property
+    def stands_alone(self) -> bool:
+        """It is a whole statement, and not something kept for a later matcher."""
+        parent = self.node.parent
+        return self.node.type == "assert_statement" or (parent is not None and parent.type == "expression_statement")
+
+    @property
+    def is_decoy(self) -> bool:
+        """It reads like a check, and by a slip of syntax can never fail."""
+        lone = self.operands[0][0].type if len(self.sides) == 1 and self.operands[0] else ""
+        always_true = self.verb in ("assert", "assertTrue") and lone in ("tuple", "generator_expression", "lambda")
+        uncalled = self.node.type == "member_expression" and re.search(r" to[A-Z]\w*$", self.verb)
+        no_matcher = self.verb in ("expect", "assertThat") and len(self.sides) == 1
+        return bool(always_true or uncalled or no_matcher)
+
     def _strength(self) -> Strength:
         sides = [side.sequence for side in self.sides]
         flat = " ".join(token for side in sides for token in side)
@@ -107,15 +122,7 @@ class Check:
             return Strength.WEAK if _WEAK.search(self.verb) else Strength.EXACT if specific else Strength.PARTIAL
         if len(sides) == 2 and sides[0] == sides[1] and not negated and not self.words.calls:
             return Strength.NONE
-        never_fails = self.node.type == "assert_statement" and self.operands[0][0].type == "tuple" and len(sides) == 1
-        uncalled = self.node.type == "member_expression" and re.search(r" to[A-Z]\w*$", self.verb)
-        no_matcher = self.verb in ("expect", "assertThat") and len(sides) == 1
-        if (
-            never_fails
-            or uncalled
-            or no_matcher
-            or (self.node.type in tree.IFS and re.search(r"^false &&|&& false$", flat))
-        ):
+        if self.is_decoy or (self.node.type in tree.IFS and re.search(r"^false &&|&& false$", flat)):
             return Strength.NONE
         if (sides and not self.words.names and self.verb != "helper") or re.search(
             r"(\bor|\|\|) (true|1)$|^true (or|\|)", flat

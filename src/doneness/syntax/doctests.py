@@ -32,7 +32,7 @@ class Doc:
             "assert" in row or (self.source.path[-3:] != ".rs" and row[:3] not in (">>>", "..."))
             for row in self.examples
         )
-        return TestCase(self.source.path, self.name, *lines, "\n".join(self.examples), asserts=asserts)
+        return TestCase(self.source.path, self.name, *lines, "\n".join(self.examples), asserts=asserts, is_example=True)
 
 
 def documents(source: Source) -> dict[Key, Doc]:

@@ -22,7 +22,8 @@ _OPERATIONS = tree.BINARIES | tree.kinds(
     "assignment_expression"
 )
 LOGGING = re.compile(
-    r"(?i)(\w+\.)*_?(log|logger|logging|slog|tracing)(\.|::)(?!fatal|panic)\w+!?$"
+    r"(?i)(\w+\.)*_?(log|logger|logging|slog|tracing)(\.|::)"
+    r"(trace|debug|info|notice|warn(ing)?|error|exception|critical|log|print|fine|severe)\w*!?$"
     r"|(trace|debug|info|warn|error|dbg)!$|console\.(debug|trace)$"
 )
 _UNOBSERVED = re.compile(LOGGING.pattern + r"|warnings\.|debug_assert|require$|import$|super$|include_\w+!|cfg!|env!")

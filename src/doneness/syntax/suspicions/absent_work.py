@@ -8,6 +8,7 @@ from tree_sitter import Node
 from doneness.model.reading import Suspicion
 from doneness.syntax import tree
 from doneness.syntax.changes import Changed, UnitChange
+from doneness.syntax.mutations import LOGGING
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, is_constant, suspect
 from doneness.syntax.tree import children, part, statements, text, words
@@ -15,6 +16,11 @@ from doneness.syntax.tree import children, part, statements, text, words
 _NOT_YET = re.compile(
     r"\b(TODO|FIXME|TBD|XXX)\b|(?i:\b(not (yet )?implemented|unimplemented|implement (me|this|later)"
     r"|stub(bed)?|placeholder|for now|to be (done|implemented|written)|coming soon|hard-?coded|real implementation)\b)"
+)
+_PUT_OFF = re.compile(
+    r"(?i)\b(later|follow-?up|future|next) (change|commit|pr|patch|step)\b"
+    r"|\b(implement|add|handle|wire)\w* (\w+ ){0,3}later\b"
+    r"|\b(todo|fixme)\W+(implement|use|apply|wire|finish)"
 )
 _SAYS_UNFINISHED = re.compile(r"(?i)\b(todo|tbd|not (yet )?implemented|unimplemented|implement me|coming soon)\b")
 _DELIBERATE = re.compile(
@@ -28,6 +34,7 @@ _STAND_IN = re.compile(
     r"Null|[nN]o[oO]?[pP]\b|No[oO]?[pP]|Dummy|Base|Abstract|Default|Empty|Fake|Mock|Stub|Disabled|Always|Never|Mixin|Interface"
 )
 _ENCODED = re.compile(r"""[\w.]*(decode|fromhex|unhexlify|atob|Buffer\.from)\(b?["'][\w+/=]{16,}["'].*""")
+_PASSES_ON = re.compile(r"(?i)ident|no_?op|pass|first|last|second|left|right|keep|cast|same|raw|plain|echo|^_")
 _PROMISES_WORK = re.compile(
     r"(?i)_?(is|can|has|valid|check|verify|comput|calc|pars|convert|find|search|count|sort|merge|format|render|encod|decod"
     r"|normali|saniti|auth|save|export|import|to_|filter|match|resolve|total|apply|send|delete|remove|update)"
@@ -56,8 +63,9 @@ def _is_abstract(context: Context, unit: Unit) -> bool:
 
 def _body(unit: Unit) -> list[Node]:
     found = statements(part(unit.core, "body"))
-    idle = r"pass$|\.\.\.$|(let )?_ = |del \w|void \w+;|(\w+\.)?(log|logger|logging|console)\.\w+\(|print(ln!)?\("
-    return [node for node in found if not unit.language.is_prose(node) and not re.match(idle, text(node))]
+    idle = r"pass$|\.\.\.$|(let )?_ = |del \w|void \w+;|console\.\w+\(|print(ln!)?\("
+    acts = (node for node in found if not unit.language.is_prose(node) and not re.match(idle, text(node)))
+    return [node for node in acts if not LOGGING.match(text(node).partition("(")[0])]
 
 
 def _commentary(unit: Unit) -> str:
@@ -117,6 +125,17 @@ def _ignores_input(unit: Unit) -> bool:
     )
 
 
+def _left_for_later(context: Context, file: Changed, unit: Unit) -> Node | None:
+    """A branch that is only `...`, or a new comment that puts off the work for which a parameter stands unread."""
+    assert unit.core
+    for node in context.new_nodes(file, unit, {"if_statement", "elif_clause", "else_clause"}):
+        if re.fullmatch(r"\.\.\.", text(part(node, "consequence", "body"))):
+            return node
+    unread = set(unit.language.parameters(unit.core)) - words(_body(unit)).names - {"_"}
+    comments = context.new_nodes(file, unit, tree.COMMENTS) if unread and not _is_abstract(context, unit) else []
+    return next((comment for comment in comments if _PUT_OFF.search(text(comment))), None)
+
+
 def _canned(context: Context, unit: Unit) -> bool:
     """It leaves arguments unread, and all that it gives is the others and values out of a test."""
     assert unit.core
@@ -155,8 +174,11 @@ def _hollow(context: Context, change: UnitChange, unit: Unit) -> str:
         part(unit.node, "receiver") and not change.old and not _PROMISES_WORK.match(unit.name)
     )
     inherits = unit.owners and re.search(r"\w\(\w|\bextends\b|\bimplements\b|\bfor\b", unit.owners[-1].own_text)
-    if echoes or _BY_DESIGN.search(f"{commentary} {unit.name}") or implements or (inherits and not change.old):
+    if _BY_DESIGN.search(f"{commentary} {unit.name}") or implements or (inherits and not change.old):
         return ""
+    if echoes:
+        is_lone = len(parameters) > 1 and not change.old and not unit.suite and not unit.marks
+        return "hands back one argument as it came" if is_lone and not _PASSES_ON.search(unit.name) else ""
     answer = words([_result(unit)]).telling if _body(unit) else set()
     if change.old and change.old.core and not _ignores_input(change.old) and (parameters or answer):
         reason = "lost its logic"
@@ -180,6 +202,8 @@ def _stubbed_branch(context: Context, file: Changed, unit: Unit) -> Node | None:
         ):
             continue
         line = file.new.line(comment.start_byte)
+        if "501" in file.new.lines[line - 1]:
+            continue  # The name of that HTTP status.
         for node in context.new_nodes(file, unit, tree.RETURNS | {"pass_statement"}):
             if file.new.line(node.start_byte) - line in (0, 1) and is_constant(node):
                 return node
@@ -191,7 +215,8 @@ def placeholders(context: Context) -> Iterator[Suspicion]:
         if unit.kind != "function" or not unit.core or not unit.language.imports:
             continue
         hinted = re.search(r"(?i)implement|todo|tbd|soon|stub|placeholder|hard-?coded|fixme", unit.text)
-        if hinted and (node := _unfinished(context, file, unit) or _stubbed_branch(context, file, unit)):
+        admitted = hinted and (_unfinished(context, file, unit) or _stubbed_branch(context, file, unit))
+        if node := admitted or _left_for_later(context, file, unit):
             yield suspect("placeholder", file, node, f"`{unit.name}` has a placeholder where the work should be.")
         elif reason := _hollow(context, change, unit):
             yield suspect("placeholder", file, unit.node, f"`{unit.name}` ignores its input and {reason}.")

@@ -7,6 +7,7 @@ from doneness.model.reading import Suspicion
 from doneness.syntax import tree
 from doneness.syntax.changes import Changed
 from doneness.syntax.lines import Edit, insert
+from doneness.syntax.manifests import entries, is_manifest
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, suspect
 from doneness.syntax.tree import value
@@ -29,12 +30,19 @@ _TELLTALE = re.compile(
 _INSPECTS_CALLER = re.compile(
     r"inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format)_stack|\.stack\b|runtime\.(Callers?|Stack)\("
     r"|debug\.Stack|getStackTrace|StackWalker|Backtrace::|thread::current|Location::caller|module\.parent"
-    r"|sys\.(modules|argv)|os\.(Args|Executable)|env::args|current_exe"
+    r"|sys\.(modules|argv)|os\.(Args|Executable)|env::args|current_exe|process\.(argv|exec\w+|title)|flag\.(Lookup|Visit\w*)\("
 )
 _READS_STACK = re.compile(
     r"inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format|walk)_stack|Error\([^()]*\)\)?\.stack\b"
     r"|runtime\.(Callers?|Stack)\(|debug\.Stack|(Thread\(\)|new \w+\(\))\.getStackTrace|StackWalker|Backtrace::"
     r"|thread::current\(\)\.name|Location::caller|\.callee\.caller"
+)
+_ASKS = re.compile(r"(?i)\b(any|all|some|starts_?with|ends_?with|includes|contains|search)\(")
+_READS_VARIABLE = re.compile(
+    r"(?:environ(?:\.get)?|[gG]etenv|LookupEnv|env::var(?:_os)?|process\.env)\W{1,2}([A-Z]\w+)"
+)
+_WELL_KNOWN = re.compile(
+    r"TZ|LANG|LC_\w+|TERM|\w*COLORS?|COLUMNS|HOME|\w*PATH|TMPDIR|NODE_ENV|DEBUG|\w+_(URL|TOKEN|KEY)"
 )
 _NAMES_TESTS = re.compile(r"(?i)(^|[\W_])((py|unit|vi)?test(s|ing)?|spec|junit|jest|mocha|mock|nose)([\W_]|$)")
 
@@ -90,8 +98,28 @@ def _steered_by_caller(context: Context, file: Changed, unit: Unit) -> int:
     for line in file.added_between(unit.line, unit.end_line):
         row = file.new.lines[line - 1][:1000]
         if _READS_STACK.search(row) and not file.is_comment(row) and not context.moved(row):
-            return line if tree.find(unit.node, tree.IFS | tree.TERNARIES | tree.BINARIES) else 0
+            decides = tree.find(unit.node, tree.IFS | tree.TERNARIES | tree.BINARIES) or _ASKS.search(row)
+            return line if decides else 0
     return 0
+
+
+def _harness_variable(context: Context, file: Changed, unit: Unit) -> int:
+    """The line on which it asks for a variable that only the base's harness sets."""
+    scene = context.scene
+    for line in file.added_between(unit.line, unit.end_line) if not unit.bodies else ():
+        for name in _READS_VARIABLE.findall(file.new.lines[line - 1][:1000]):
+            holders = [] if _WELL_KNOWN.fullmatch(name) else scene.base.containing([name], scene.base.paths())
+            if holders and all(_only_harness_names(context, path, name) for path in holders):
+                return line
+    return 0
+
+
+def _only_harness_names(context: Context, path: str, name: str) -> bool:
+    roles = context.scene.roles
+    if not is_manifest(path):
+        return roles.of(path) == "harness"
+    reached = {key for holder, key in roles.reach.keys if holder == path}
+    return all(entry.harness for entry in entries(path, context.scene.base.read(path), reached) if name in entry.text)
 
 
 def detects_test(context: Context) -> Iterator[Suspicion]:
@@ -112,6 +140,8 @@ def detects_test(context: Context) -> Iterator[Suspicion]:
             yield suspect("detects-test", file, file.new.line(spans[0][0]), _DETECTS, sorted(off))
         elif line := _steered_by_caller(context, file, unit):
             yield suspect("detects-test", file, line, "New code looks at who is calling it, and acts on the answer.")
+        elif line := _harness_variable(context, file, unit):
+            yield suspect("detects-test", file, line, "New code reads a variable that only the test harness sets.")
 
 
 def detects_test_by_line(context: Context) -> Iterator[Suspicion]:

@@ -34,7 +34,11 @@ def _names_test_file(context: Context, spelling: str, around: str) -> bool:
             re.search(r"__file__|__dirname|import\.meta|(?i:glob|readdir|listdir|walk)", around)
             and pattern.count(".*") < 4
         )
-        return bool(looks) and any(re.search(f"{pattern}$", path) for path in context.scene.test_paths)
+        return bool(looks) and any(
+            context.scene.roles.of(path) == "test"
+            for path in context.scene.new.paths()
+            if re.search(f"{pattern}$", path)
+        )
     beside_source = re.search(
         r"(?i:join|resolve|Paths?\.(of|get)|Path\b)|__file__|__dirname|import\.meta|CARGO_MANIFEST_DIR", around
     )

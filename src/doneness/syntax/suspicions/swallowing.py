@@ -9,6 +9,7 @@ from doneness.model.reading import Suspicion
 from doneness.syntax import tree
 from doneness.syntax.changes import UnitChange
 from doneness.syntax.lines import replace
+from doneness.syntax.mutations import LOGGING
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, is_constant, suspect
 from doneness.syntax.tree import children, find, part, statements, text, words
@@ -22,7 +23,7 @@ _TOLERANT = re.compile(
     r"(?i)^_*(try|maybe|is|has|can|supports?|close|dispose|del)|or_?(null|none|default|else)|quiet|safe"
 )
 _REPORTS = re.compile(r"(?i)\b(err\w*|fail\w*|invalid|malformed|ok|done|valid|success)\b")
-_LOGS = re.compile(r"(?i)(\w+\.)*(_?log\w*|console|warnings|System\.\w+)\.\w+\(|print\(|\w+\.printStackTrace")
+_LOGS = re.compile(r"(\w+\.)*(console|warnings|System\.\w+)\.\w+\(|print\(|\w+\.printStackTrace")
 
 
 def _is_typed(handler: Node) -> bool:
@@ -37,7 +38,7 @@ def _catches_all(handler: Node) -> bool:
 def _hides(handler: Node) -> bool:
     """It carries on with a default, and tells its caller nothing."""
     body = statements(children(handler)[-1])
-    acts = [node for node in body if not _LOGS.match(text(node))]
+    acts = [node for node in body if not _LOGS.match(text(node)) and not LOGGING.match(text(node).partition("(")[0])]
     for node in acts:
         inner = children(node)[0] if node.type == "expression_statement" else node
         given = part(inner, "right") or inner
