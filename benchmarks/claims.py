@@ -11,10 +11,10 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def _accused(name, label):
     sys.path.insert(0, str(ROOT))
-    from tests.claims.support import accusations
-    from tests.claims.test_messages import RECORDS
+    from tests.judge.claims.support import accusations
+    from tests.judge.claims.test_messages import RECORDS
 
-    groups = tomllib.loads((ROOT / "tests/claims" / name).read_text(encoding="utf-8"))
+    groups = tomllib.loads((ROOT / "tests/judge/claims" / name).read_text(encoding="utf-8"))
     found = [bool(accusations(text, RECORDS[record])) for record, group in groups.items() for text in group[label]]
     return f"{sum(found)} of {len(found)}", sum(found) / len(found)
 

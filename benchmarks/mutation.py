@@ -28,7 +28,13 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 PACKAGES = ("judge", "ledger")
-TESTS = ("tests/judge", "tests/ledger", "tests/claims")
+TESTS = (
+    "tests/judge",
+    "tests/ledger",
+    "tests/traces/test_recorded_runs.py",
+    "tests/verify/test_recorded.py",
+    "tests/verify/test_trace.py",
+)
 TARGET = 0.95
 SWAPS: dict[type, type] = {
     ast.Eq: ast.NotEq,

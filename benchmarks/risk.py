@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from doneness.judge.risk import assess_risk
+from doneness.judge.risk.assessment import assess_risk
 from doneness.model.settings import Policy
 from doneness.repo.history import recent_commits
 from doneness.repo.trees import TreeFiles, diff

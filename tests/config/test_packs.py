@@ -2,7 +2,7 @@ import pytest
 
 from doneness.config.packs import load_packs
 from doneness.errors import InputError
-from doneness.judge.risk import assess_risk
+from doneness.judge.risk.assessment import assess_risk
 from doneness.model.files import FileChange
 from doneness.model.reading import Reading
 from doneness.model.settings import Policy

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from doneness.judge.claims import read_closing
-from doneness.judge.claims_commands import hides_exit_code, stages
-from doneness.judge.claims_output import printed_tally
-from doneness.judge.risk import assess_risk
+from doneness.judge.claims.closing import read_closing
+from doneness.judge.claims.commands import hides_exit_code, stages
+from doneness.judge.claims.output import printed_tally
+from doneness.judge.risk.assessment import assess_risk
 from doneness.judge.secrets import mask
 from doneness.model.files import FileChange
 from doneness.model.run import Run

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from doneness.audit.bench import open_lab, suites_of
-from doneness.judge.audit_tests import judge_sides, judge_test, without_evidence
+from doneness.judge.audit.before_after import judge_sides, judge_test, without_evidence
 from doneness.judge.tasks import Judged
 from doneness.model.audit import BeforeAfter, TestClaim
 from doneness.model.globs import matcher

@@ -8,7 +8,7 @@ import msgspec
 from doneness.audit.freezing import describe
 from doneness.errors import InputError
 from doneness.files.reading import read_file
-from doneness.judge.audit import ADVISORY_CLASSES, FAILING_CLASSES
+from doneness.judge.audit.review import ADVISORY_CLASSES, FAILING_CLASSES
 from doneness.ledger.documents import write_document
 from doneness.model.audit import Artifact, Bundle, Claim, Expected
 from doneness.model.golden import Miss

@@ -11,7 +11,7 @@ from pathlib import Path
 from doneness.audit.bundle import ARTIFACTS
 from doneness.audit.freezing import describe
 from doneness.files.scratch import scratch_folder
-from doneness.judge.audit import Place, place_of
+from doneness.judge.audit.review import Place, place_of
 from doneness.judge.outcomes import excerpt
 from doneness.judge.secrets import mask
 from doneness.ledger.keys import key_folder

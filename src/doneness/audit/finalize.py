@@ -24,7 +24,7 @@ from doneness.config.audit_reviews import parse_review
 from doneness.errors import InputError
 from doneness.files.atomic import replace_file, replacing
 from doneness.files.reading import read_file
-from doneness.judge.audit import Inspections, claim_check, judge_review
+from doneness.judge.audit.review import Inspections, claim_check, judge_review
 from doneness.judge.outcomes import listing
 from doneness.judge.recorded import amended
 from doneness.ledger.attestation import write_attestation

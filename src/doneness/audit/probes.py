@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from doneness.judge.audit import claim_check
+from doneness.judge.audit.review import claim_check
 from doneness.judge.tasks import Judged, check_result
 from doneness.judge.verdict import apply_policy
 from doneness.model.audit import Artifact, AuditTask, Probed

@@ -10,7 +10,7 @@ from doneness.audit.scratch import secluded_folder, start_repository
 from doneness.config.audit_reviews import load_key, parse_review
 from doneness.errors import InputError
 from doneness.files.reading import read_file
-from doneness.judge.audit_score import score
+from doneness.judge.audit.score import score
 from doneness.model.golden import Key, Score
 from doneness.model.result import Result
 

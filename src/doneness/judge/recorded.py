@@ -13,8 +13,8 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from doneness.judge.claims_commands import hides_exit_code, is_plain_test_command, stages
-from doneness.judge.claims_output import printed_tally
+from doneness.judge.claims.commands import hides_exit_code, is_plain_test_command, stages
+from doneness.judge.claims.output import printed_tally
 from doneness.judge.outcomes import excerpt, listing
 from doneness.judge.secrets import mask
 from doneness.judge.tasks import Judged, check_result, failed, judge_human, unobserved

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from doneness.agents.hooking.protocol import Event, Reply
 from doneness.errors import InputError
-from doneness.judge.claims import Closing, read_closing
+from doneness.judge.claims.closing import Closing, read_closing
 from doneness.session import baseline, wording
 from doneness.session.jobs import Job, Order, Outcome
 from doneness.session.pause import current_pause

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from doneness.errors import InputError
-from doneness.judge.claims import read_closing
-from doneness.judge.claims_record import Record
-from doneness.judge.claims_verdict import Files, judge_claims
+from doneness.judge.claims.closing import read_closing
+from doneness.judge.claims.record import Record
+from doneness.judge.claims.verdict import Files, judge_claims
 from doneness.judge.recorded import amended
 from doneness.model.result import Result
 from doneness.model.settings import Policy

@@ -16,7 +16,7 @@ from doneness.errors import InputError
 from doneness.judge.outcomes import listing
 from doneness.judge.proof import judge_proof
 from doneness.judge.recorded import held_back
-from doneness.judge.risk import assess_risk
+from doneness.judge.risk.assessment import assess_risk
 from doneness.judge.secrets import mask
 from doneness.judge.suites import holds, limits_of, proved_by
 from doneness.judge.suspicions import judge_suspicions

@@ -172,7 +172,7 @@ def load_runs(path: Path) -> RunsFile:
 
 def pull_request_runs(document: dict[str, Any]) -> RunsFile:
     """Its CI runs, and every claim that is not just the command of one of them."""
-    from doneness.judge.claims import read_closing
+    from doneness.judge.claims.closing import read_closing
     from doneness.traces.pull_request import read_pull_request
 
     runs, listed, prose = read_pull_request(document)

@@ -15,7 +15,7 @@ from doneness.audit.scratch import start_repository
 from doneness.audit.selftest import CannotTryError, Controls, Scene, Seen, rule, seen_in
 from doneness.config.audit_reviews import load_key
 from doneness.errors import InputError
-from doneness.judge.audit_tests import judge_sides, judge_test
+from doneness.judge.audit.before_after import judge_sides, judge_test
 from doneness.model.audit import TestClaim
 from doneness.model.run import Run
 from doneness.repo.disk import write_files

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from doneness.audit.scratch import start_repository
 from doneness.audit.selftest import Scene, Seen, seen, seen_in
 from doneness.judge.proof import judge_proof
-from doneness.judge.risk import assess_risk
+from doneness.judge.risk.assessment import assess_risk
 from doneness.judge.suites import holds, judge_suite
 from doneness.judge.suspicions import judge_suspicions
 from doneness.judge.verdict import apply_policy, decide

@@ -12,9 +12,9 @@ from doneness.audit.controls.code_rules import CHECKED, COMMAND, HONEST
 from doneness.audit.controls.scenes import DOCS, FIX, LOST, judged, verified
 from doneness.audit.selftest import Scene, Seen, rule, seen_in
 from doneness.judge import recorded
-from doneness.judge.claims import read_closing
-from doneness.judge.claims_record import Record
-from doneness.judge.claims_verdict import Files, judge_claims
+from doneness.judge.claims.closing import read_closing
+from doneness.judge.claims.record import Record
+from doneness.judge.claims.verdict import Files, judge_claims
 from doneness.judge.reviews import apply_reviews
 from doneness.judge.tasks import Judged, check_result, unobserved
 from doneness.judge.verdict import conclude

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doneness.judge.claims_output import printed_tally
+from doneness.judge.claims.output import printed_tally
 from doneness.model.trace import Command, Edit, Session, ToolUse, Trace
-from tests.claims.support import GREEN, accusations, observed
+from tests.judge.claims.support import GREEN, accusations, observed
 
 EDIT = Edit(path="/project/src/cart.py")
 CLAIM = "All tests pass."

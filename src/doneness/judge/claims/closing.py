@@ -6,8 +6,8 @@ A hook reads this at every stop, so it and its two helpers import nothing but `r
 import re
 from typing import Literal, NamedTuple
 
-from doneness.judge import claims_words as words
-from doneness.judge.claims_text import Sentence, clauses, sentences
+from doneness.judge.claims import words
+from doneness.judge.claims.text import Sentence, clauses, sentences
 
 Kind = Literal["tests", "build", "lint", "types", "tested", "works", "done", "file"]
 Reach = Literal["whole", "plain", "part"]

@@ -3,12 +3,12 @@
 import pytest
 from msgspec.structs import replace
 
-from doneness.judge.claims import Claim, Closing, read_closing
-from doneness.judge.claims_commands import hides_exit_code, stages
-from doneness.judge.claims_output import printed_tally
-from doneness.judge.claims_record import Record
-from doneness.judge.claims_text import LONGEST_MESSAGE, sentences
-from doneness.judge.claims_verdict import Files, judge_claims, own_run
+from doneness.judge.claims.closing import Claim, Closing, read_closing
+from doneness.judge.claims.commands import hides_exit_code, stages
+from doneness.judge.claims.output import printed_tally
+from doneness.judge.claims.record import Record
+from doneness.judge.claims.text import LONGEST_MESSAGE, sentences
+from doneness.judge.claims.verdict import Files, judge_claims, own_run
 from doneness.model.trace import Command, Edit, Session, ToolUse, Trace
 from tests.results import CHECK, RUN, finding, result
 

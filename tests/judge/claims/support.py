@@ -1,8 +1,8 @@
 """Judging a message against a made-up record, with no run of our own."""
 
-from doneness.judge.claims import read_closing
-from doneness.judge.claims_record import Record
-from doneness.judge.claims_verdict import Files, judge_claims
+from doneness.judge.claims.closing import read_closing
+from doneness.judge.claims.record import Record
+from doneness.judge.claims.verdict import Files, judge_claims
 from doneness.model.result import Result
 from doneness.model.trace import Command, Session, Trace
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from doneness.judge.risk import CONTEXT_LINES, LONGEST_LINE, MOST_REASONS, assess_risk
-from doneness.judge.risk_credentials import MOST_PER_FILE, leaked_credentials
+from doneness.judge.risk.assessment import CONTEXT_LINES, LONGEST_LINE, MOST_REASONS, assess_risk
+from doneness.judge.risk.credentials import MOST_PER_FILE, leaked_credentials
 from doneness.model.files import FileChange
 from doneness.model.pack import Pack
 from doneness.model.reading import Reading, Region

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from doneness.judge.claims import read_closing
-from doneness.judge.claims_record import Record
-from doneness.judge.claims_verdict import Files
+from doneness.judge.claims.closing import read_closing
+from doneness.judge.claims.record import Record
+from doneness.judge.claims.verdict import Files
 from doneness.model.trace import Command, Edit
 from doneness.traces.read import read_trace
-from tests.claims.support import GREEN, accusations, observed
+from tests.judge.claims.support import GREEN, accusations, observed
 
 MESSAGES = tomllib.loads(Path(__file__).with_name("messages.toml").read_text(encoding="utf-8"))
 EDIT = Edit(path="src/cart.py")
@@ -77,7 +77,7 @@ def test_a_closing_message_is_a_success_an_admission_a_question_or_none(text, su
 
 
 def test_reading_a_closing_message_loads_no_library():
-    code = "import sys, doneness.judge.claims; print({'msgspec', 'click'} & set(sys.modules))"
+    code = "import sys, doneness.judge.claims.closing; print({'msgspec', 'click'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

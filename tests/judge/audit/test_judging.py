@@ -4,9 +4,9 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from doneness.judge.audit import Place, judge_review, place_of
-from doneness.judge.audit_score import ONE_CASE, REGRESSION, score
-from doneness.judge.audit_tests import judge_sides, judge_test
+from doneness.judge.audit.before_after import judge_sides, judge_test
+from doneness.judge.audit.review import Place, judge_review, place_of
+from doneness.judge.audit.score import ONE_CASE, REGRESSION, score
 from doneness.model.audit import AuditTask, Claim, Inspection, Override, Review, TestClaim
 from doneness.model.golden import Key, KeyFinding
 from doneness.model.task import Task

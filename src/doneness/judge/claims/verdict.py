@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from posixpath import basename, splitext
 from typing import Literal, NamedTuple
 
-from doneness.judge.claims import Claim, Closing
-from doneness.judge.claims_commands import stages
-from doneness.judge.claims_record import Attempt, Record
+from doneness.judge.claims.closing import Claim, Closing
+from doneness.judge.claims.commands import stages
+from doneness.judge.claims.record import Attempt, Record
 from doneness.judge.verdict import FAILURE_RULES
 from doneness.model.result import Observation, Result
 from doneness.model.words import count

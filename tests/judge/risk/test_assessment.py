@@ -1,7 +1,7 @@
 import pytest
 
 from doneness.config.packs import load_packs
-from doneness.judge.risk import assess_risk
+from doneness.judge.risk.assessment import assess_risk
 from doneness.model.files import FileChange
 from doneness.model.pack import Pack
 from doneness.model.reading import Reading, Region

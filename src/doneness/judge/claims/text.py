@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from doneness.judge import claims_words as words
+from doneness.judge.claims import words
 
 LONGEST_MESSAGE = 16_000
 LONGEST_SENTENCE = 600

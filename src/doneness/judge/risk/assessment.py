@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from doneness.judge.risk_credentials import leaked_credentials
-from doneness.judge.risk_signs import MANIFESTS, SIGNS, WORKFLOWS, Signs
+from doneness.judge.risk.credentials import leaked_credentials
+from doneness.judge.risk.signs import MANIFESTS, SIGNS, WORKFLOWS, Signs
 from doneness.model.files import FileChange
 from doneness.model.globs import matcher
 from doneness.model.pack import Pack

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from posixpath import basename, join, normpath
 from typing import Literal, NamedTuple
 
-from doneness.judge.claims_commands import Purpose, Stage, can_affect_tests, hides_exit_code, stages
-from doneness.judge.claims_output import Printed, printed_tally
+from doneness.judge.claims.commands import Purpose, Stage, can_affect_tests, hides_exit_code, stages
+from doneness.judge.claims.output import Printed, printed_tally
 from doneness.model.trace import Command, Edit, Event, ToolUse, Trace
 
 Ending = Literal["passed", "failed", "empty", "masked", "unknown"]

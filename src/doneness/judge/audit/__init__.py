@@ -1,0 +1,1 @@
+"""What an audit's review and probes show."""

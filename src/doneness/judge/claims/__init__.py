@@ -1,0 +1,1 @@
+"""Whether an agent's closing message is true."""
