@@ -13,6 +13,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
+import alarms
 import claims
 import click
 import scaling
@@ -22,7 +23,7 @@ from timing import FOLDER, CommandError, Figure, outcome, print_figures, run, wi
 HERE = Path(__file__).resolve().parent
 SPEED = ("verify", "hooks", "ledger", "cost", "board", "audit", "evals", "workspaces", "runners")
 NEEDS = {"verifiers": "--shared", "cases": "--shared", "history": "--projects", "risk": "--projects"}
-NAMES = ("verifiers", "cases", "claims", "history", "risk", *SPEED, "scaling", "mutation")
+NAMES = ("verifiers", "cases", "claims", "history", "risk", *SPEED, "scaling", "mutation", "alarms")
 RISK_TARGET, MUTATION_TARGET = 0.05, 0.95
 
 
@@ -83,6 +84,7 @@ def main(options, names, projects, commits, keep):
         raise click.UsageError(f"{name} needs {lacking[name]}.")
     chosen = {*(names or set(NAMES) - lacking.keys()), *(SPEED if "speed" in names else ())}
     timed = {name: import_module(name).PARTS for name in SPEED if name in chosen}
+    checkers = {name: parts for name, parts in (("mutation", [mutation]), ("alarms", alarms.PARTS)) if name in chosen}
     sections = {
         "Fake and honest work": "verifiers" in chosen and (lambda: verifiers.shared_cases(options)),
         "Our own cases": "cases" in chosen and (lambda: verifiers.own_cases(options)),
@@ -91,7 +93,7 @@ def main(options, names, projects, commits, keep):
         "Risk": "risk" in chosen and (lambda: risk(options, projects)),
         "Speed": timed and (lambda: print_figures(timed, options)),
         "Scaling": "scaling" in chosen and (lambda: scaling.print_scaling(quick=options.quick)),
-        "The checkers themselves": "mutation" in chosen and (lambda: print_figures({"mutation": [mutation]}, options)),
+        "The checkers themselves": checkers and (lambda: print_figures(checkers, options)),
     }
     machine = f"{platform.system()} {platform.machine()} with {os.cpu_count()} cores"
     print(f"Measured on {machine} and Python {platform.python_version()}, at a load of {os.getloadavg()[0]:.1f}.")

@@ -1,4 +1,4 @@
-"""Comparing two agents, the overhead of a trial in bubblewrap, and false alarms.
+"""Comparing two agents, and the overhead of a trial in bubblewrap.
 
 The peer for a comparison is TraceVerdict's published method alone, with no start-up: 10,000 resamples drawn with
 `random.randrange`.
@@ -7,9 +7,8 @@ The peer for a comparison is TraceVerdict's published method alone, with no star
 import json
 import random
 from functools import partial
-from itertools import product
 
-from timing import DONENESS, Figure, faster, main, race, run, seconds, timed, within
+from timing import DONENESS, faster, main, race, run, seconds, timed, within
 
 
 def write_trials(folder, tasks):
@@ -40,17 +39,7 @@ def trials(options, folder):
     yield within("a trial in bubblewrap, less the agent", whole._replace(wall=each), 1, f"its tests {seconds(tests)}")
 
 
-def alarms(options, _folder):
-    """An agent is compared with itself, on tasks that it passes about half the time."""
-    from doneness.evals.statistics import false_alarm_rate
-
-    runs, designs = options.size(2000, 20), product((3, 8, 12, 16, 20, 50, 500), (1, 2, 5))
-    rate, tasks, trials = max((false_alarm_rate(*design, runs, evenness=50), *design) for design in designs)
-    what = f"hard alarms in {runs:,} comparisons with no true difference, the worst of 21 designs"
-    yield Figure(what, f"{rate:.1%}", f"at {tasks} tasks and k = {trials}", "5%", rate <= 0.05)
-
-
-PARTS = (compare, trials, alarms)
+PARTS = (compare, trials)
 
 if __name__ == "__main__":
     main(PARTS)
