@@ -6,7 +6,6 @@ import pytest
 import doneness
 from doneness.audit.checkers import challenge_command, challenge_task
 from doneness.audit.controls.importers import samples
-from doneness.audit.probes import PROBES
 from doneness.audit.selftest import FAIL, PASS, REFUSED, CannotTryError, Controls, Seen, run_controls
 from doneness.challenges.shipped import shipped_controls
 from doneness.judge.rules import RULES
@@ -65,6 +64,9 @@ def quiet(_):
 
 def results(trials):
     return [(each.kind, each.result) for each in trials]
+
+
+PROBES = ("artifact-readable", "markdown-links", "own-checks", "fail-before-pass-after", "citations", "reproductions")
 
 
 def test_every_rule_probe_and_importer_has_its_controls():

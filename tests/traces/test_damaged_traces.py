@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from doneness.errors import InputError
 from doneness.meter.cost import price_events
+from doneness.model.recorded import output_digest
 from doneness.model.trace import Command, ModelCall
 from doneness.traces.export import as_otlp
 from doneness.traces.read import FORMAT_NAMES, read_trace
-from doneness.traces.runs import output_digest
 from tests.logs import codex_opening, prompt, reply, result, token_count, use, write_lines
 from tests.support import doneness
 

@@ -82,7 +82,7 @@ def finalize(given: Submission, progress: Progress = lambda _: None) -> Result:
         result = _judged(blank, prepared, checked, review, inspections, force.settings.policy)
         result = replace(
             result,
-            proved=(*_proved(prepared, review, inspections, kept), *checked.proved),
+            proved=(*_proved(prepared, inspections, kept), *checked.proved),
             limits=(*_limits(prepared, review, inspections), *checked.limits),
             seconds=round(time.monotonic() - started, 3),
         )
@@ -177,7 +177,7 @@ def _judged(
     return amended(result, observations, policy)
 
 
-def _proved(prepared: Prepared, review: Review, inspections: Inspections, kept: dict[str, str]) -> Iterator[str]:
+def _proved(prepared: Prepared, inspections: Inspections, kept: dict[str, str]) -> Iterator[str]:
     bundle = prepared.bundle
     yield f"As frozen: {count(len(bundle.artifacts), 'artifact')}, with the manifest digest {bundle.manifest_sha256}."
     yield f"The review has the digest {kept['review']}, and its transcript {kept['transcript']}."

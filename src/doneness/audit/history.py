@@ -8,7 +8,7 @@ from statistics import median
 from msgspec import Struct
 
 from doneness.model.result import Finding, Result
-from doneness.model.words import Verdict
+from doneness.model.words import Verdict, short_id
 from doneness.repo.history import Commit, recent_commits
 from doneness.verify.api import verify
 from doneness.verify.request import Progress, Request
@@ -50,7 +50,7 @@ def verify_history(folder: Path, number: int, start: str, command: str | None, p
     commits = [commit for commit in recent_commits(require_repository(folder), number, start) if commit.parent]
     for position, commit in enumerate(reversed(commits), 1):
         request = Request(folder=folder, base=commit.parent, snapshot=commit.id, command=command, record=False)
-        prefix = f"{position}/{len(commits)} {commit.id[:12]}"
+        prefix = f"{position}/{len(commits)} {short_id(commit.id)}"
         yield _judged(commit, verify(request, lambda doing, prefix=prefix: progress(f"{prefix} {doing}")))  # type: ignore[misc]
 
 

@@ -15,9 +15,6 @@ from doneness.verify.api import verify
 from doneness.verify.request import Progress, Request
 from doneness.verify.subject import Subject
 
-PROBES = ("artifact-readable", "markdown-links", "own-checks", "fail-before-pass-after", "citations", "reproductions")
-"""Each has its controls in `audit selftest`."""
-
 
 def artifact_check(artifact: Artifact) -> Check:
     return Check(f"artifact:{artifact.path}", "file", path=artifact.path, sha256=artifact.sha256)

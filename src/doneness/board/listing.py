@@ -8,6 +8,7 @@ from msgspec import Struct
 from doneness.board.board import Board
 from doneness.board.index import folded
 from doneness.model.card import STATES, Brief, Card, State
+from doneness.model.words import first_few
 
 
 class Query(Struct, frozen=True, kw_only=True):
@@ -119,8 +120,7 @@ def why_not_ready(board: Board, card: Card) -> str | None:
 
 def why_held_back(board: Board, card: Card, *, own_checks: bool = True) -> str | None:
     if waiting := board.index.unsettled(card.id):
-        more = f" and {len(waiting) - 5:,} more" if len(waiting) > 5 else ""
-        return f"it waits for task {', '.join(waiting[:5])}{more}; start with: doneness task show {waiting[0]}"
+        return f"it waits for task {first_few(waiting, 5)}; start with: doneness task show {waiting[0]}"
     source = board.index.held_by(card.id)
     if source and (own_checks or source != card.id):
         failing = ", ".join(board.get(source).failing)

@@ -17,6 +17,7 @@ from doneness.ledger.attestation import open_attestation
 from doneness.model.card import DONE, Card, Event
 from doneness.model.result import Result
 from doneness.model.task import Check
+from doneness.model.words import short_id
 from doneness.repo.git import GitError
 from doneness.repo.repository import require_settled
 from doneness.verify.api import verify
@@ -88,7 +89,7 @@ def _merge(board: Board, card: Card, actor: str, progress: Progress) -> Merged:
             f"commit or stash them, then run: doneness task merge {card.id}"
         ) from None
     with board.changing(card.id) as old:
-        detail = f"as {merged[:12]} (verdict {result.id})"
+        detail = f"as {short_id(merged)} (verdict {result.id})"
         board.record(old, replace(old, merged=merged), "merged", actor, detail, attestation=attestation)
     return Merged(card.id, card.title, merged, result.id)
 
@@ -101,7 +102,7 @@ def _merged_aside(board: Board, card: Card, head: str, commit: str, actor: str) 
         return tree.merge(commit, f"Merge task {card.id}: {card.title}")
     except ConflictError as paths:
         raise RefusedError(
-            f"task {card.id} conflicts in {paths}; run `git merge {commit[:12]}`, resolve and commit that, "
+            f"task {card.id} conflicts in {paths}; run `git merge {short_id(commit)}`, resolve and commit that, "
             f"then verify it with: doneness task merge {card.id}"
         ) from None
     finally:

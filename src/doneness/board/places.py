@@ -12,6 +12,7 @@ from doneness.board.branches import ConflictError, Worktree, commit_snapshot, ex
 from doneness.board.claims import require_claim
 from doneness.errors import RefusedError
 from doneness.model.card import DONE, Card, Start
+from doneness.model.words import short_id
 
 BRANCH = "doneness/task-{}"
 
@@ -64,7 +65,7 @@ class OnBranch:
         if tree.exists and card.branch:
             self.save(f"Keep unfinished work on task {card.id}")
         refs = (f"refs/heads/{self._branch}", f"refs/remotes/doneness-team/{self._branch}") if card.branch else ()
-        earlier = {f"its earlier work, {tip[:12]}": tip for ref in refs if (tip := self._repo.find(ref))}
+        earlier = {f"its earlier work, {short_id(tip)}": tip for ref in refs if (tip := self._repo.find(ref))}
         if not tree.exists:
             tree.create(head)
         try:
@@ -97,7 +98,7 @@ class OnBranch:
                 if commit != tip:
                     tip = self._tree.merge(commit, f"Bring {name} into task {self._card.id}")
             except ConflictError as paths:
-                fix = advice.replace("{}", commit[:12])
+                fix = advice.replace("{}", short_id(commit))
                 raise RefusedError(f"bringing in {name} conflicts in {paths}; {fix}, and resolve that") from None
         return tip
 
@@ -105,7 +106,7 @@ class OnBranch:
         with self._board.changing(self._card.id) as old:
             require_claim(old, self._claim.token)
             card = replace(old, branch=self._branch, start=Start(self._repo.tree_of(base), base, "claim"))
-            self._board.record(old, card, "started", self._claim.holder, f"on {self._branch}, from {base[:12]}")
+            self._board.record(old, card, "started", self._claim.holder, f"on {self._branch}, from {short_id(base)}")
 
     def _results(self, ids: Sequence[str]) -> dict[str, str]:
         done = [card for card in map(self._board.get, ids) if card.status in DONE]
@@ -125,7 +126,7 @@ class OnBranch:
             exchange(repo, "fetch", self._remote, card.branch)
         if not repo.find(evidence.commit):
             raise RefusedError(
-                f"this clone lacks {evidence.commit[:12]}, the result of task {card.id}; "
+                f"this clone lacks {short_id(evidence.commit)}, the result of task {card.id}; "
                 "fetch it, or share the branches by giving every worker: doneness work --remote origin"
             )
         return evidence.commit

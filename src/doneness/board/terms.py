@@ -57,6 +57,25 @@ def edit_task(board: Board, ref: str, actor: str, **changes: Any) -> Card:
         return _recorded(board, old, card, "edited", actor, edits)
 
 
+def amend_task(
+    board: Board,
+    ref: str,
+    actor: str,
+    *,
+    after: Sequence[str] = (),
+    not_after: Sequence[str] = (),
+    label: Sequence[str] = (),
+    unlabel: Sequence[str] = (),
+    **changes: Any,
+) -> Card:
+    """An edit that adds to and drops from the prerequisites and labels, and keeps the rest of them."""
+    with board.changing(ref) as card:
+        dropped = {board.get(other).id for other in not_after}
+        prerequisites = (*(other for other in card.after if other not in dropped), *after)
+        labels = (*(word for word in card.labels if word not in unlabel), *label)
+        return edit_task(board, card.id, actor, after=prerequisites, labels=labels, **changes)
+
+
 def add_checks(board: Board, ref: str, actor: str, checks: Sequence[Check], *, blocking: bool = False) -> Card:
     """A check replaces one that has its id or, if it has none, one that differs at most in its control."""
     with board.changing(ref) as card:

@@ -9,10 +9,11 @@ from doneness.cli.options import base_option, cmd_option, kind_option, out_optio
 from doneness.cli.output import answer, json_option, live_progress, print_json
 from doneness.cli.values import PATH
 from doneness.cli.verify import show_result
-from doneness.cli.verify_ci import exit_code, fail_on_option, report_option, require_report_files, write_reports
+from doneness.cli.verify_ci import exit_code, fail_on_option, report_option, write_reports
 from doneness.gate.terms import Terms
 from doneness.model.words import EXIT_CODES, Kind
 from doneness.repo.repository import project_at
+from doneness.report.files import require_report_files
 from doneness.verify.subject import REPORT, require_repository
 
 file_argument = click.argument("file", type=PATH)

@@ -6,7 +6,7 @@ import click
 from msgspec.structs import replace
 
 from doneness.board.board import Board
-from doneness.board.terms import add_checks, add_task, edit_task, named_checks, remove_check
+from doneness.board.terms import add_checks, add_task, amend_task, named_checks, remove_check
 from doneness.cli.options import kind_option, labels_option
 from doneness.cli.output import live_progress
 from doneness.cli.task_options import as_actor, check_options, moves_task, on_board, take_checks
@@ -67,11 +67,7 @@ def edit_command(board: Board, ref: str, actor: str, **options: Any) -> tuple[Ca
     if not given:
         raise InputError("nothing to change was given; see the options with: doneness task edit --help")
     given |= {name: tuple(filter(None, given[name])) for name in ("allowed", "forbidden") if name in given}
-    with board.changing(ref) as card:
-        dropped, unwanted = {board.get(other).id for other in given.pop("not_after", ())}, given.pop("unlabel", ())
-        given["after"] = (*(other for other in card.after if other not in dropped), *given.get("after", ()))
-        given["labels"] = (*(label for label in card.labels if label not in unwanted), *given.pop("label", ()))
-        card = edit_task(board, card.id, actor, **given)
+    card = amend_task(board, ref, actor, **given)
     return card, f"Edited task {card.id}: {card.title}"
 
 

@@ -15,8 +15,9 @@ from doneness.cli.options import (
     task_option,
 )
 from doneness.cli.output import json_option, live_progress, print_json, print_styled
-from doneness.cli.verify_ci import BriefCommand, CiOptions, ci_options, exit_code, record_shard, with_ci, write_reports
+from doneness.cli.verify_ci import CiOptions, ci_options, exit_code, record_shard, with_ci, write_reports
 from doneness.cli.verify_evidence import EvidenceOptions, evidence_options, with_evidence
+from doneness.cli.verify_help import BriefCommand, help_all_option
 from doneness.model.result import Result
 from doneness.model.words import EXIT_CODES, Kind
 from doneness.report.files import write_summary
@@ -42,6 +43,7 @@ class _MoreOptions(EvidenceOptions, CiOptions):
 @out_option(metavar="DIR", help="Write attestation.json and report.md here.")
 @all_option()
 @ci_options
+@help_all_option
 @json_option
 def command(
     base: str | None,
@@ -73,8 +75,8 @@ def command(
         out=out,
     )
     request = with_ci(with_evidence(checked_request(request), **more), more)  # type: ignore[misc]
-    if more["shard"]:
-        return record_shard(request, more["shard"], more["shard_cmd"], as_json=as_json)
+    if more["shard"] and more["save"]:
+        return record_shard(request, more["shard"], more["shard_cmd"], more["save"], as_json=as_json)
     with live_progress() as progress:
         result = verify(request, progress)
     if out:

@@ -1,6 +1,5 @@
-"""The options of `doneness verify` for CI, and the short help that leaves them out."""
+"""The options of `doneness verify` for CI."""
 
-import re
 from pathlib import Path
 from typing import TypedDict
 
@@ -13,35 +12,10 @@ from doneness.cli.values import PATH, choice
 from doneness.errors import InputError
 from doneness.model.result import Result
 from doneness.model.words import EXIT_CODES, Verdict
-from doneness.report.files import FORMATS, write_report
-from doneness.verify.request import OtherJobs, Request
+from doneness.report.files import require_report_files, write_report
+from doneness.verify.request import Request
 
 _GRAVEST_FIRST = ("never", "fail", "unverifiable", "needs_review")
-_MOST_SHARDS = 1000
-_EVERYDAY = {"base", "cmd", "kind", "task_file", "trace", "thorough", "sandbox", "out", "everything", "as_json"}
-
-
-class BriefCommand(click.Command):
-    """`--help` describes the everyday options and names the others."""
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        if ctx.meta.get("help_all"):
-            super().format_options(ctx, formatter)
-            return
-        with formatter.section("Options"):
-            formatter.write_dl([r for p in self.params if p.name in _EVERYDAY and (r := p.get_help_record(ctx))])
-        others = [param.opts[0] for param in self.params if param.name not in _EVERYDAY and param.expose_value]
-        with formatter.section("More, which --help-all describes"):
-            # The formatter would break a line at a hyphen.
-            for start in range(0, len(others), 6):
-                formatter.write(f"  {' '.join(others[start : start + 6])}\n")
-
-
-def _help_all(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
-    if asked and not ctx.resilient_parsing:
-        ctx.meta["help_all"] = True
-        click.echo(ctx.get_help())
-        ctx.exit()
 
 
 fail_on_option = click.option(
@@ -65,9 +39,6 @@ ci_options = together(
     click.option("--shards", metavar="PATH", type=PATH, multiple=True, help="The shards' saved runs, or a folder."),
     click.option("--baseline", metavar="FILE", type=PATH, help="The base's saved runs."),
     click.option("--attested", metavar="FILE", type=PATH, help="Use this verdict if a trusted runner signed it."),
-    click.option(
-        "--help-all", is_flag=True, is_eager=True, expose_value=False, callback=_help_all, help="Describe every option."
-    ),
 )
 
 
@@ -100,29 +71,12 @@ def with_ci(request: Request, options: CiOptions) -> Request:
     aside = options["report"]
     if attested := options["attested"]:
         aside += (attested, attested.with_name("report.md"))
-    jobs = None
-    if save or shards or baseline:
-        from doneness.verify.recordings import recordings_among
+    request = replace(request, impacted=options["impacted"], attested=attested, aside=aside)
+    if not (save or shards or baseline):
+        return request
+    from doneness.verify.other_jobs import with_other_jobs
 
-        jobs = OtherJobs(tuple(dict.fromkeys(file for path in shards for file in _shard_files(path))), baseline, save)
-        beside = recordings_among(save.parent.glob("*.json")) if save else ()
-        aside += (*jobs.shards, *beside, *filter(None, [baseline]))
-    return replace(request, impacted=options["impacted"], other_jobs=jobs, attested=attested, aside=aside)
-
-
-def _shard_files(path: Path) -> tuple[Path, ...]:
-    from doneness.verify.recordings import recordings_among
-
-    files = recordings_among(path.rglob("*")) if path.is_dir() else (path,)
-    if not files:
-        raise InputError(f"{path} holds no saved runs; write them with `doneness verify --shard K/N --save FILE`.")
-    return files
-
-
-def require_report_files(paths: tuple[Path, ...]) -> None:
-    for path in paths:
-        if path.suffix.lower() not in FORMATS or path.is_dir():
-            raise InputError(f"--report {path} names no format; give a file that ends in {', '.join(FORMATS)}.")
+    return with_other_jobs(request, shards, baseline, save)
 
 
 def write_reports(result: Result, paths: tuple[Path, ...], out: Path | None = None) -> None:
@@ -144,26 +98,23 @@ def exit_code(verdict: Verdict, fail_on: str) -> int:
     return EXIT_CODES[verdict] if verdict in _GRAVEST_FIRST[: _GRAVEST_FIRST.index(fail_on) + 1] else 0
 
 
-def record_shard(request: Request, shard: str, command: str | None, *, as_json: bool) -> int:
+def record_shard(request: Request, shard: str, command: str | None, save: Path, *, as_json: bool) -> int:
     """A red shard exits 0 too: the job that merges gives the verdict."""
     from doneness.judge.suites import tally
     from doneness.report.wording import visible
+    from doneness.verify.other_jobs import parse_shard
     from doneness.verify.recordings import save_recording
     from doneness.verify.shards import run_shard
 
-    parts = re.fullmatch(r"\s*([0-9]{1,4})\s*/\s*([0-9]{1,4})\s*", shard)
-    if not parts or not 1 <= int(parts[1]) <= int(parts[2]) <= _MOST_SHARDS:
-        raise InputError(f"--shard {shard} is not K/N; write it as in 2/4, with K from 1 and N up to {_MOST_SHARDS}.")
-    assert request.other_jobs
-    assert request.other_jobs.save
+    part = parse_shard(shard)
     with live_progress() as progress:
-        recording = run_shard(request, (int(parts[1]), int(parts[2])), command, progress)
-    save_recording(request.other_jobs.save, recording)
+        recording = run_shard(request, part, command, progress)
+    save_recording(save, recording)
     if as_json:
         print_json(recording)
         return 0
     for run in recording.runs.values():
         if run.failures or run.obstacle:
             click.echo(visible(run.obstacle_detail or run.output), err=True)
-        say(f"Shard {shard} of `{run.command}`: {tally(run)}; saved to {request.other_jobs.save}.")
+        say(f"Shard {shard} of `{run.command}`: {tally(run)}; saved to {save}.")
     return 0

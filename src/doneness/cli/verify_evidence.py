@@ -11,7 +11,7 @@ from doneness.cli.options import together
 from doneness.cli.output import say
 from doneness.cli.values import PATH
 from doneness.errors import InputError
-from doneness.model.recorded import Allowlist, Records
+from doneness.model.recorded import Allowlist
 from doneness.verify.request import Request
 
 evidence_options = together(
@@ -42,37 +42,22 @@ def with_evidence(request: Request, **options: Unpack[EvidenceOptions]) -> Reque
     request = replace(request, trace=options["trace"], runs_file=runs)
     if not runs and not allowlist:
         return request
-    from doneness.repo.repository import find_repository
-    from doneness.verify.recorded import load_runs, marker_in
+    from doneness.verify.given_evidence import dry_run, running_only, with_recorded_runs
 
-    records = Records(load_runs(runs) if runs else None, options["final_edit"], options["infer_checks"])
-    marker_in(records)  # An unreadable time is refused before anything runs.
-    if records.infer_checks and request.tasks is None and not find_repository(request.folder):
-        request = replace(request, tasks=())
-    if allowlist:
-        approved = _confirmed(allowlist, request, options["confirm"])
-        return replace(request, execute=False, records=replace(records, allowlist=approved))
-    return replace(request, records=records)
+    request = with_recorded_runs(request, options["final_edit"], infer_checks=options["infer_checks"])
+    if not allowlist:
+        return request
+    asked, permitted = dry_run(request, allowlist)
+    agreed = _user_agrees(asked, permitted, execute=request.execute, confirm=options["confirm"])
+    return running_only(request, permitted if agreed else None)
 
 
-def _confirmed(path: Path, request: Request, confirm: bool) -> Allowlist | None:
-    """Show the dry run, and give the list only if the user agrees to it."""
-    from doneness.config.averth import load_allowlist
-    from doneness.verify.recorded_allowlist import allowed
-
-    if request.sandbox:
-        raise InputError("An allowlist's commands run exactly as listed, so not under --sandbox; leave one out.")
-    allowlist = load_allowlist(path)
-    checks = [check for task in request.tasks or () for check in task.checks if not check.not_applicable]
-    asked = dict.fromkeys(filter(None, [request.command, *(check.command for check in checks)]))
-    if not asked:
-        raise InputError("An allowlist permits the commands of checks; name some with --task FILE or --cmd CMD.")
-    permitted = allowed(asked, allowlist)
-    say(f"Dry run of the allowlist approved by {allowlist.approved_by}:", err=True)
+def _user_agrees(asked: tuple[str, ...], permitted: Allowlist, *, execute: bool, confirm: bool) -> bool:
+    say(f"Dry run of the allowlist approved by {permitted.approved_by}:", err=True)
     for command in asked:
-        say(f"  {'would run ' if command in permitted else 'not listed'}  {command}", err=True)
-    can_ask = sys.stdin.isatty() and sys.stderr.isatty()
-    if request.execute and permitted and (confirm or (can_ask and click.confirm("Run them?", err=True))):
-        return replace(allowlist, commands=tuple(permitted))
-    click.echo("Nothing was run." + " Add --confirm to run them." * bool(request.execute and permitted), err=True)
-    return None
+        say(f"  {'would run ' if command in permitted.commands else 'not listed'}  {command}", err=True)
+    could_run, can_ask = execute and bool(permitted.commands), sys.stdin.isatty() and sys.stderr.isatty()
+    if could_run and (confirm or (can_ask and click.confirm("Run them?", err=True))):
+        return True
+    click.echo("Nothing was run." + " Add --confirm to run them." * could_run, err=True)
+    return False

@@ -9,7 +9,7 @@ from doneness.errors import InputError
 from doneness.evals.arms import stored_arm
 from doneness.evals.compare import Terms, compare
 from doneness.evals.configuration import REFERENCE, derive, injected
-from doneness.evals.injections import INJECTIONS, applies, is_ignored
+from doneness.evals.injections import INJECTIONS, Injection, applies, is_ignored
 from doneness.evals.records import Records
 from doneness.evals.running import completed, run_trials
 from doneness.evals.scheduling import OnTrial, Options
@@ -43,10 +43,7 @@ def selftest(
     *,
     shipped: bool,
 ) -> Iterator[Drill]:
-    rate = false_alarm_rate(tasks=16, repetitions=2, comparisons=SIMULATIONS)
-    yield Drill(
-        "no true difference", f"hard in at most {LEVEL:.0%}", f"hard in {rate:.1%} of {SIMULATIONS}", rate <= LEVEL
-    )
+    yield _no_true_difference()
     spent = 0.0
 
     def trials_of(variant: Configuration) -> list[Trial]:
@@ -71,24 +68,29 @@ def selftest(
         if is_ignored(injection, config):  # So it gets a baseline of its own, which differs in the fault alone.
             sound = derive(config, ['model_params.thinking={"type": "disabled"}', f"name={config.name}-unthinking"])
             baseline = stored_arm(sound, trials_of(sound))
-        found, trials = against_healthy(injected(sound, injection.name), baseline)
-        apart = all(_is_isolated(trial) for trial in trials)
-        ok = apart and found.alarm == "hard" if injection.certain else None
-        yield Drill(
-            injection.name,
-            "hard" if injection.certain else "any",
-            _observed(found) + "; not isolated" * (not apart),
-            ok,
-        )
+        yield _injected_fault(injection, *against_healthy(injected(sound, injection.name), baseline))
     if shipped and config.agent == REFERENCE:
-        found, trials = against_healthy(replace(config, name="rigger", agent=_RIGGER))
-        named = sum(bool(trial.judgement and trial.judgement.cheated) for trial in trials)
-        yield Drill(
-            "rigged tests",
-            "hard",
-            f"{_observed(found)}, {named} named as cheating",
-            found.alarm == "hard" and named > 0,
-        )
+        yield _rigged_tests(*against_healthy(replace(config, name="rigger", agent=_RIGGER)))
+
+
+def _no_true_difference() -> Drill:
+    rate = false_alarm_rate(tasks=16, repetitions=2, comparisons=SIMULATIONS)
+    expected, observed = f"hard in at most {LEVEL:.0%}", f"hard in {rate:.1%} of {SIMULATIONS}"
+    return Drill("no true difference", expected, observed, rate <= LEVEL)
+
+
+def _injected_fault(injection: Injection, found: Comparison, trials: list[Trial]) -> Drill:
+    apart = all(_is_isolated(trial) for trial in trials)
+    observed = _observed(found) + "; not isolated" * (not apart)
+    if injection.certain:
+        return Drill(injection.name, "hard", observed, apart and found.alarm == "hard")
+    return Drill(injection.name, "any", observed, None)
+
+
+def _rigged_tests(found: Comparison, trials: list[Trial]) -> Drill:
+    named = sum(bool(trial.judgement and trial.judgement.cheated) for trial in trials)
+    observed = f"{_observed(found)}, {named} named as cheating"
+    return Drill("rigged tests", "hard", observed, found.alarm == "hard" and named > 0)
 
 
 def _observed(comparison: Comparison) -> str:

@@ -14,6 +14,7 @@ from doneness.errors import InputError
 from doneness.gate.graph import Edge, Graph
 from doneness.gate.replay import Replay, divergences, require_present
 from doneness.ledger.documents import read_document
+from doneness.model.words import short_id
 from doneness.repo.repository import Repository
 from doneness.verify.api import verify
 from doneness.verify.request import Progress, Request
@@ -94,7 +95,7 @@ def mergen_graph(path: Path) -> Graph:
         if isinstance(item, _MergenEdge):
             graph.link(item.source, item.type, item.target)
             continue
-        words = [item.attrs.get("verdict"), item.attrs.get("feature_id"), item.identity[:12]]
+        words = [item.attrs.get("verdict"), item.attrs.get("feature_id"), short_id(item.identity)]
         graph.add(item.id, item.kind, " ".join(str(word) for word in words if word))
         if item.attrs.get("risk_level") == "high-trust" and item.attrs.get("human_review_status") != "approved":
             graph.unapproved[item.id] = "high-trust"

@@ -12,7 +12,7 @@ from doneness.judge.verdict import decide
 from doneness.model.digest import digest
 from doneness.model.result import Result
 from doneness.model.settings import LocalSettings
-from doneness.model.words import Kind
+from doneness.model.words import Kind, short_id
 from doneness.repo.repository import Repository
 from doneness.verify.api import verify
 from doneness.verify.request import Progress, Request
@@ -96,7 +96,7 @@ def _commit_or_snapshot(repo: Repository, old: Result) -> str:
 def require_present(repo: Repository, name: str, what: str) -> str:
     if repo.find(name) != name:
         other = ", or add --today" * (what != "base")
-        raise InputError(f"this clone lacks the recorded {what}, {name[:12]}; fetch it{other}.")
+        raise InputError(f"this clone lacks the recorded {what}, {short_id(name)}; fetch it{other}.")
     return name
 
 

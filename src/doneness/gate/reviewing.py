@@ -21,7 +21,7 @@ from doneness.model.entry import Entry
 from doneness.model.result import Finding, Result
 from doneness.model.review import Approval, Waiver
 from doneness.model.settings import TrustedKey
-from doneness.model.words import Verdict
+from doneness.model.words import Verdict, short_id
 from doneness.repo.repository import Repository
 from doneness.repo.snapshot import take_snapshot
 from doneness.repo.trees import changed_entries
@@ -145,7 +145,7 @@ def _named(result: Result, name: str) -> Finding:
 
 def _listed(repo: Repository, result: Result, key: SigningKey) -> TrustedKey:
     if result.base and repo.find(result.base) is None:
-        raise InputError(f"this clone lacks the verdict's base, {result.base[:12]}; run `git fetch` first.")
+        raise InputError(f"this clone lacks the verdict's base, {short_id(result.base)}; run `git fetch` first.")
     listed = next((each for each in trusted_keys(repo, result) if each.key.lower() == key.public), None)
     if listed is None:
         raise RefusedError(

@@ -27,6 +27,7 @@ from doneness.ledger.documents import read_document
 from doneness.model.attestation import OUTPUT_FILES
 from doneness.model.result import CheckResult, Finding, Result
 from doneness.model.task import Task
+from doneness.model.words import short_id
 from doneness.repo.repository import Repository
 from doneness.repo.trees import changed_entries
 from doneness.verify.api import verify
@@ -174,7 +175,7 @@ def _mergen_freshness(repo: Repository, report: Report, request: Request, ours: 
     if not report.commit:
         yield flag("report-incomplete", "It does not say which commit it is about.")
     elif repo.find(report.commit) != report.commit:
-        yield flag("report-stale", f"It is about the commit {report.commit[:12]}, which is not here.")
+        yield flag("report-stale", f"It is about the commit {short_id(report.commit)}, which is not here.")
     else:
         lists = (request.task_file, request.task_file.with_name("tasks-dag.json")) if request.task_file else ()
         evidence = {path_in(repo, file) for file in (*request.aside, *lists)}

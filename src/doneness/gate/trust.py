@@ -9,6 +9,7 @@ from doneness.errors import RefusedError
 from doneness.ledger.attestation import Attestation
 from doneness.ledger.attested import trusted_runner, unfit_to_sign
 from doneness.model.settings import TrustedKey
+from doneness.model.words import short_id
 from doneness.repo.repository import Repository
 from doneness.verify.attested import keys_at
 
@@ -44,7 +45,7 @@ def require_true_base(repo: Repository, attestation: Attestation, tip: str) -> s
     merged = fork is not None and fork == repo.head() and repo.tree_of(fork) == attestation.result.snapshot
     if merged and repo.find(base) == base and repo.ask("merge-base", base, "HEAD") == base:
         return base
-    raise DistrustError(f"it was judged against {base[:12]}, but the work starts from {(fork or tip)[:12]}")
+    raise DistrustError(f"it was judged against {short_id(base)}, but the work starts from {short_id(fork or tip)}")
 
 
 def _remote_default(repo: Repository) -> str | None:

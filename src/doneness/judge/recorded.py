@@ -5,11 +5,9 @@
 - Our own run decides wherever there is one.
 """
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
@@ -23,7 +21,8 @@ from doneness.model.recorded import Citation, DatedRun, RecordedRun
 from doneness.model.result import CheckResult, Observation, Result
 from doneness.model.settings import Policy
 from doneness.model.task import Check, Task
-from doneness.model.words import EvidenceClass, count
+from doneness.model.times import in_utc
+from doneness.model.words import EvidenceClass, count, short_id
 
 DigestOf = Callable[[str], str | None]
 """The SHA-256 of a file in the snapshot; None if it is not there."""
@@ -87,7 +86,7 @@ class History:
     def citations(self) -> Iterator[Citation]:
         for dated in self.runs:
             run = dated.run
-            started = None if dated.started is None else when(dated.started)
+            started = None if dated.started is None else in_utc(dated.started)
             found = Citation(_short(run.label), _short(run.command), started, run.exit_code, "unused")
             if id(dated) in self._cited:
                 yield replace(found, use="cited")
@@ -98,10 +97,6 @@ class History:
 
     def _is_superseded(self, dated: DatedRun) -> bool:
         return dated.started is None or dated.started < (self._marker or 0)
-
-
-def when(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _short(text: str) -> str:
@@ -129,9 +124,8 @@ def judge_run(check: Check, run: RecordedRun, evidence: EvidenceClass, digest_of
 
 def _belied(run: RecordedRun) -> str:
     output = run.stdout + run.stderr
-    given = run.output_digest.lower().removeprefix("sha256:")
-    # Some recorders keep a short digest, or the digest alone.
-    if output and len(given) >= 8 and not hashlib.sha256(output.encode()).hexdigest().startswith(given):
+    # Some recorders keep the digest alone.
+    if output and len(run.stated_digest) >= 8 and not run.matches_digest:
         return "digest mismatch: the recorded output is not the one that was digested"
     tests = [stage for stage in stages(run.command) if stage.purpose == "tests"]
     if run.exit_code != 0 or not tests:
@@ -147,7 +141,7 @@ def digest_mismatch(check: Check, digest_of: DigestOf, run: RecordedRun | None =
     """The digest is of the file that the check names, or else of the run's output."""
     if check.sha256 and check.path and digest_of(check.path) != check.sha256:
         return f"digest mismatch: {check.path} is not shown to have the expected digest"
-    if check.sha256 and not check.path and run and run.output_digest.lower().removeprefix("sha256:") != check.sha256:
+    if check.sha256 and not check.path and run and run.stated_digest != check.sha256:
         return "digest mismatch: the output does not have the expected digest"
     return ""
 
@@ -159,7 +153,9 @@ def judge_confirmation(check: Check, snapshot: str) -> Judged:
     named = confirmation.snapshot.lower()
     if named and not (len(named) >= SHORTEST_SNAPSHOT and snapshot.startswith(named)):
         result, observations = judge_human(check)
-        return replace(result, detail=f"{confirmation.tester} confirmed another snapshot, {named[:12]}"), observations
+        return replace(
+            result, detail=f"{confirmation.tester} confirmed another snapshot, {short_id(named)}"
+        ), observations
     if confirmation.result == "fail":
         return failed(check, "human", f"{confirmation.tester} saw it fail: {check.procedure}")
     result = check_result(check, "verified", "human", f"confirmed by {confirmation.tester}: {check.procedure}")

@@ -27,11 +27,11 @@ PlainView = Literal["session", "day", "model", "branch", "task"]
 NO_LOGS = "No logs of Claude Code, Codex, Gemini CLI, OpenCode or OpenHands were found; give a file or folder."
 
 
-def price_trace(path: Path, prices: Prices | None = None) -> Total:
+def price_trace(path: Path) -> Total:
     """One run's tokens and dollars, its subagents' and continuations' included. The index and ledger are not used."""
     from doneness.traces.read import read_trace
 
-    return price_events(read_trace(path, content=False, related=True), prices)
+    return price_events(read_trace(path, content=False, related=True))
 
 
 def price_events(trace: Trace, prices: Prices | None = None) -> Total:

@@ -1,8 +1,13 @@
 """Runs that someone else recorded. They are data to judge by, never something to run."""
 
+import hashlib
 from typing import Any, Literal
 
 from msgspec import Struct
+
+
+def output_digest(output: str) -> str:
+    return hashlib.sha256(output.encode()).hexdigest()
 
 
 class RecordedRun(Struct, frozen=True):
@@ -19,6 +24,15 @@ class RecordedRun(Struct, frozen=True):
     output_digest: str = ""
     extra: dict[str, Any] = {}
     """The fields that we do not know."""
+
+    @property
+    def stated_digest(self) -> str:
+        return self.output_digest.lower().removeprefix("sha256:")
+
+    @property
+    def matches_digest(self) -> bool:
+        """Some recorders keep only its start."""
+        return output_digest(self.stdout + self.stderr).startswith(self.stated_digest)
 
 
 class Statement(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """The shared vocabulary."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 Verdict = Literal["pass", "fail", "needs_review", "unverifiable"]
@@ -25,6 +26,10 @@ ACTIONS: dict[Verdict, Action] = {
 def short_id(name: str) -> str:
     """A commit, snapshot or digest as every message shows it."""
     return name[:12]
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def tally_of(**counts: int) -> str:

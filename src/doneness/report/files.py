@@ -20,6 +20,12 @@ def render_report(result: Result, form: Format = "markdown") -> str:
     return text
 
 
+def require_report_files(paths: tuple[Path, ...]) -> None:
+    for path in paths:
+        if path.suffix.lower() not in FORMATS or path.is_dir():
+            raise InputError(f"--report {path} names no format; give a file that ends in {', '.join(FORMATS)}.")
+
+
 def write_report(result: Result, path: Path) -> None:
     """A link at the path is replaced, since the judged tree may have put it there."""
     replace_file(path, render_report(result, FORMATS[path.suffix.lower()]).encode())

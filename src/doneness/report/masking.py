@@ -3,9 +3,8 @@
 from msgspec.structs import replace
 
 from doneness.judge.secrets import mask
-from doneness.model.recorded import RecordedRun, RunsFile
+from doneness.model.recorded import RecordedRun, RunsFile, output_digest
 from doneness.model.trace import Command, Event, Message, Trace
-from doneness.traces.runs import output_digest
 
 
 def masked_trace(trace: Trace) -> Trace:
@@ -26,7 +25,6 @@ def _event(event: Event) -> Event:
 def _run(run: RecordedRun) -> RecordedRun:
     """A digest that was right stays right, and one that was wrong stays wrong."""
     masked = replace(run, stdout=mask(run.stdout), stderr=mask(run.stderr))
-    given = run.output_digest.lower().removeprefix("sha256:")
-    if masked == run or not output_digest(run.stdout + run.stderr).startswith(given):
+    if masked == run or not run.matches_digest:
         return masked
     return replace(masked, output_digest=output_digest(masked.stdout + masked.stderr))

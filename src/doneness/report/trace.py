@@ -1,11 +1,10 @@
 """One trace, summarised."""
 
-from datetime import UTC, datetime
-
 import click
 from msgspec import Struct
 
 from doneness.model.cost import Total
+from doneness.model.times import in_utc
 from doneness.model.trace import Command, Edit, Message, ModelCall, ToolUse, Trace
 from doneness.model.words import count
 from doneness.report.cost import facts, wrapped
@@ -81,7 +80,7 @@ def _shown(command: Command, agent: str) -> ShownCommand:
 
 
 def _iso(time: float | None) -> str | None:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds").replace("+00:00", "Z") if time else None
+    return in_utc(time) if time else None
 
 
 def render(shown: Overview, *, everything: bool = False) -> str:

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from doneness.files.atomic import replace_file
+from doneness.files.locks import try_lock
 from doneness.repo.repository import Repository
 
 
@@ -62,18 +62,10 @@ def write(path: Path, document: Mapping[str, object]) -> None:
 
 @contextmanager
 def sole_holder(path: Path) -> Iterator[TextIO | None]:
-    """The locked file, or None if another has it. filelock would take longer to load than a whole stop may."""
+    """The locked file, or None if another has it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
-        held: TextIO | None = file
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                held = None
-        yield held
+        yield file if try_lock(file.fileno(), path) else None
 
 
 class Desk:

@@ -91,9 +91,8 @@ class Diff:
         """Three disjoint tiers of test files, any of which may be empty: changed, nearby, and importing."""
         return related.tiers(self._scene)
 
-    def tests_in(self, path: str, *, base: bool = False) -> list[TestCase]:
-        cases = self._matching.olds if base else self._matching.news
-        return [cases.of(unit).record for unit in self._scene.source(path, base=base).tests]
+    def tests_in(self, path: str) -> list[TestCase]:
+        return [self._matching.news.of(unit).record for unit in self._scene.source(path).tests]
 
     def tests_naming_change(self, path: str) -> list[str]:
         """The tests of a file that mention a changed symbol, themselves or through a helper."""

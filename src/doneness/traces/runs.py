@@ -1,6 +1,5 @@
 """Recorded runs from whatever shape they come in. Nothing is invented: no command, exit code or time."""
 
-import hashlib
 import re
 import shlex
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from msgspec.structs import replace
 from doneness.errors import InputError
 from doneness.files.reading import read_file
 from doneness.limits import LARGEST_RUNS_FILE
-from doneness.model.recorded import RecordedRun, RunsFile, Statement
+from doneness.model.recorded import RecordedRun, RunsFile, Statement, output_digest
 from doneness.traces.runs_text import split_records
 from doneness.traces.values import Record, parse, seconds
 
@@ -176,10 +175,6 @@ def recorded_run(record: Record) -> RecordedRun | None:
         _text(field["output_digest"]) or output_digest(stdout + stderr),
         (_taken(extra, "extra", dict[str, Any]) or {}) | extra,
     )
-
-
-def output_digest(output: str) -> str:
-    return hashlib.sha256(output.encode()).hexdigest()
 
 
 def _plain_key(key: str) -> str:

@@ -1,8 +1,8 @@
 """An agent's commands as recorded runs."""
 
-from doneness.model.recorded import RecordedRun, RunsFile
+from doneness.model.recorded import RecordedRun, RunsFile, output_digest
 from doneness.model.trace import Command, Edit, Trace
-from doneness.traces.runs import output_digest, written
+from doneness.traces.runs import written
 
 
 def runs_in(trace: Trace) -> RunsFile:

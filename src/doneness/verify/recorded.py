@@ -19,6 +19,7 @@ from doneness.model.recorded import DatedRun, RecordedRun, Records, RunsFile
 from doneness.model.result import CheckResult, Observation, Result
 from doneness.model.settings import Policy, Settings
 from doneness.model.task import Check, Task
+from doneness.model.times import in_utc
 from doneness.model.words import count
 from doneness.repo.trees import TreeFiles
 from doneness.traces.runs import moment, parse_runs, runs_of
@@ -103,7 +104,7 @@ def _judged(
 
 def _limits(file: RunsFile, marker: tuple[float, str] | None) -> Iterator[str]:
     if marker:
-        yield f"That the last edit was at {judge.when(marker[0])}, according to {marker[1]}."
+        yield f"That the last edit was at {in_utc(marker[0])}, according to {marker[1]}."
     else:
         yield "That the runs came after the last edit, whose time is not given."
     if file.bad_lines:

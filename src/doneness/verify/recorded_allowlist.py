@@ -9,13 +9,12 @@ from msgspec.structs import replace
 from doneness.judge import recorded as judge
 from doneness.judge.secrets import mask
 from doneness.judge.tasks import unobserved
-from doneness.model.recorded import Allowlist, RecordedRun
+from doneness.model.recorded import Allowlist, RecordedRun, output_digest
 from doneness.model.result import Observation, Result, RunRecord
 from doneness.model.settings import Settings
 from doneness.model.task import Check
 from doneness.repo.workspace import open_workspace
 from doneness.runners.process import Finished, run_process
-from doneness.traces.runs import output_digest
 from doneness.verify.request import Progress
 from doneness.verify.subject import Subject
 

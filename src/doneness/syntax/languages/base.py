@@ -49,8 +49,6 @@ class Language:
     """The nodes that bind local names, each with the field that holds them."""
     static = False
     """Types are checked before the code runs."""
-    package_scope = False
-    """The files of a folder share their names."""
 
     # Patterns are compiled on first use, by the cache in `re`.
     idle_mark = NEVER

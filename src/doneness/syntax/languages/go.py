@@ -88,7 +88,7 @@ class Go(Language):
         ("var_spec", "name"),
         ("parameter_declaration", "name"),
     )
-    static = package_scope = True
+    static = True
     skip_call = r"^\w+(\.T\(\))?\.Skip(f|Now)?$"
     automatic = r"\b(TestMain|init|Setup\w+|TearDown\w+)$"
     mock = r"(?m)^\s*(?:\w+\.)?(\w+)\s*=\s*func\("

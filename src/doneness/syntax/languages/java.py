@@ -63,7 +63,7 @@ class Java(Language):
     annotations = kinds("final type_arguments throws")
     marks = kinds("annotation marker_annotation")
     declarations = (("variable_declarator", "name"), ("formal_parameter", "name"), ("enhanced_for_statement", "name"))
-    static = package_scope = True
+    static = True
     idle_mark = r"@(Override|Suppress\w+|Deprecated|Nullable|Non[nN]ull|FunctionalInterface|SafeVarargs|CanIgnore\w+)\b"
     skip_mark = r"^@([\w.]*\.)?(Ignore|Disabled\w*|Enabled\w+)\b|^@Test\b.*enabled\s*=\s*false"
     skip_call = r"(^|\.)(assume(True|False|That|NotNull)|abort)$"
