@@ -86,4 +86,4 @@ def test_completing_a_command_loads_none_of_them():
     done = subprocess.run(line, shell=True, capture_output=True, text=True, check=True)
     assert done.stdout.startswith("plain,verify\nplain,hook\nplain,cost\n")
     assert "import 'doneness.cli.main'" in done.stderr
-    assert "import 'doneness.cli.verify'" not in done.stderr
+    assert "import 'doneness.cli.verify.command'" not in done.stderr

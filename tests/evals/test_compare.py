@@ -6,7 +6,7 @@ from doneness.errors import InputError
 from doneness.evals.arms import compare_named
 from doneness.evals.compare import Terms, compare
 from doneness.model.comparison import Arm, Sample
-from doneness.report import eval_html, eval_markdown
+from doneness.report.evals import html, markdown
 from tests.support import doneness
 
 
@@ -126,7 +126,7 @@ def test_reports_are_the_same_bytes_each_time_and_hold_plots(tmp_path):
 def test_a_tasks_name_stays_text_in_a_report():
     name = "<script>alert(1)</script>|\x1b[2J"
     found = compare(Arm(name, "x", [Sample(name, "a", True)]), Arm("b", "x", [Sample(name, "b", False)]), Terms())
-    page, text = eval_html.render(found), eval_markdown.render(found)
+    page, text = html.render(found), markdown.render(found)
     assert "<script>" not in page
     assert "\x1b" not in page + text
     assert r"| `<script>alert(1)</script>\|" in text

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doneness.cli.verify_ci import exit_code
+from doneness.cli.verify.ci import exit_code
 from doneness.errors import InputError
 from doneness.model.run import Outcome, Run
 from doneness.model.task import Check, Task

@@ -7,9 +7,9 @@ from datetime import date
 import pytest
 
 from doneness.meter.calendar import Calendar
-from doneness.report.cost import render
-from doneness.report.cost_csv import csv_text
-from doneness.report.cost_html import receipt
+from doneness.report.cost.csv import csv_text
+from doneness.report.cost.html import receipt
+from doneness.report.cost.terminal import render
 from tests.logs import reply, write_lines
 from tests.support import doneness
 

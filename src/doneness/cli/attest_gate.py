@@ -8,8 +8,8 @@ import click
 from doneness.cli.options import base_option, cmd_option, kind_option, out_option, sandbox_option, task_option, together
 from doneness.cli.output import answer, json_option, live_progress, print_json
 from doneness.cli.values import PATH
-from doneness.cli.verify import show_result
-from doneness.cli.verify_ci import exit_code, fail_on_option, report_option, write_reports
+from doneness.cli.verify.ci import exit_code, fail_on_option, report_option, write_reports
+from doneness.cli.verify.command import show_result
 from doneness.gate.terms import Terms
 from doneness.model.words import EXIT_CODES, Kind
 from doneness.repo.repository import project_at

@@ -92,19 +92,19 @@ def command(
         gc.freeze()
         gc.enable()
     if html:
-        from doneness.report.cost_html import receipt
+        from doneness.report.cost.html import receipt
 
         _write(html, receipt(report).encode(), paths)
     if as_json:
         print_json(report)
     elif as_csv:
-        from doneness.report.cost_csv import csv_text
-        from doneness.report.cost_wording import caveats
+        from doneness.report.cost.csv import csv_text
+        from doneness.report.cost.wording import caveats
 
         sys.stdout.buffer.write(csv_text(report).encode())
         _warn(caveats(report))
     else:
-        from doneness.report.cost import render
+        from doneness.report.cost.terminal import render
 
         print_styled(render(report, all_rows=given["everything"]))
 

@@ -43,6 +43,8 @@ SECTIONS = {
     },
 }
 COMMANDS = [name for section in SECTIONS.values() for name in section]
+_PACKAGES = ("verify", "task", "audit", "eval")
+"""These have several modules, and the one named `command` defines it."""
 
 
 class _Program(LazyGroup):
@@ -64,7 +66,7 @@ def _print_completion(ctx: click.Context, _: click.Parameter, shell: str | None)
 
 @click.group(
     cls=_Program,
-    targets={name: f"{name}:command" for name in COMMANDS},
+    targets={name: f"{name}.command:command" if name in _PACKAGES else f"{name}:command" for name in COMMANDS},
     sections=SECTIONS,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

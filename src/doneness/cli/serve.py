@@ -9,7 +9,7 @@ from doneness.board.people import current_actor
 from doneness.cli.extras import require_extra
 from doneness.cli.options import actor_option, renamed_option
 from doneness.cli.output import answer, json_option, print_json, print_styled, say
-from doneness.cli.task_options import as_actor, on_board
+from doneness.cli.task.options import as_actor, on_board
 from doneness.report.tables import table
 from doneness.server.tokens import holders, issue_token, revoke_tokens
 

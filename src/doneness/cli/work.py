@@ -11,7 +11,7 @@ from doneness.board.people import current_actor, named_actor
 from doneness.board.registry import register_agent, registered_agents, remove_agent
 from doneness.cli.options import actor_option, labels_option, max_usd_option, model_option, timeout_option
 from doneness.cli.output import answer, json_option, print_json, print_styled, say
-from doneness.cli.task_options import as_actor, on_board
+from doneness.cli.task.options import as_actor, on_board
 from doneness.cli.values import Duration
 from doneness.errors import InputError
 from doneness.model.card import Agent
@@ -52,7 +52,7 @@ def command(context: click.Context, /, actor: str | None, merge: bool, as_json: 
         return None
     from doneness.board.dispatch import work
     from doneness.board.orders import Orders
-    from doneness.cli.task_finish import merge_and_tell
+    from doneness.cli.task.finish import merge_and_tell
     from doneness.cli.work_progress import audience
 
     if orders["agent"] is None:

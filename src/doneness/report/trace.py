@@ -7,8 +7,8 @@ from doneness.model.cost import Total
 from doneness.model.times import in_utc
 from doneness.model.trace import Command, Edit, Message, ModelCall, ToolUse, Trace
 from doneness.model.words import count
-from doneness.report.cost import facts, wrapped
-from doneness.report.cost_wording import cost_of
+from doneness.report.cost.terminal import facts, wrapped
+from doneness.report.cost.wording import cost_of
 from doneness.report.tables import table
 from doneness.report.wording import cut, visible
 

@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from doneness import __version__
 from doneness.board.board import Board, NoSuchTaskError
 from doneness.errors import DonenessError, InputError, RefusedError
-from doneness.report import board_pages
+from doneness.report.board import pages
 from doneness.server import api, dashboard
 from doneness.server.guard import Guard
 from doneness.server.mcp_tools import mcp_server
@@ -88,4 +88,4 @@ async def _explain(request: Request, error: Exception) -> Response:
         status, message = next((code for kind, code in _STATUSES if isinstance(error, kind)), 422), str(error)
     if request.url.path.startswith("/api/"):
         return answer(Problem(message), status)
-    return HTMLResponse(board_pages.problem(message), status)
+    return HTMLResponse(pages.problem(message), status)

@@ -11,8 +11,9 @@ from starlette.concurrency import run_in_threadpool
 
 from doneness.board import moves, overview
 from doneness.board.confirming import confirm_task
-from doneness.report import board_pages, html
-from doneness.report.board_pages import Viewer
+from doneness.report import html
+from doneness.report.board import pages
+from doneness.report.board.pages import Viewer
 from doneness.server.guard import cookie_name
 from doneness.server.requests import ForbiddenError
 from doneness.server.routes import Actor, Reviewer, TheBoard
@@ -45,7 +46,7 @@ Form = Annotated[dict[str, str], Depends(_own_form)]
 async def login(request: Request, token: str = "") -> Response:
     token = (await _fields(request)).get("token", token).strip()
     if not token or not await run_in_threadpool(request.app.state.identify, token):
-        return HTMLResponse(board_pages.login(wrong=bool(token)), 401 if token else 200)
+        return HTMLResponse(pages.login(wrong=bool(token)), 401 if token else 200)
     response = RedirectResponse("/", 303)
     response.set_cookie(cookie_name(request), token, httponly=True, samesite="strict")
     return response
@@ -60,12 +61,12 @@ def board_page(
     column: str = "",
     page: Annotated[int, Parameter(ge=1, le=10**9)] = 1,
 ) -> str:
-    return board_pages.board_page(board, viewer, search, label, column, page)
+    return pages.board_page(board, viewer, search, label, column, page)
 
 
 @router.get("/tasks/{ref}")
 def task_page(board: TheBoard, viewer: TheViewer, ref: str) -> str:
-    return board_pages.task_page(board, viewer, ref)
+    return pages.task_page(board, viewer, ref)
 
 
 @router.post("/tasks/{ref}/confirm")
@@ -86,12 +87,12 @@ def requeue(board: TheBoard, actor: Actor, ref: str, _: Form) -> Response:
 
 @router.get("/review")
 def review_page(board: TheBoard, viewer: TheViewer) -> str:
-    return board_pages.page("review", board, viewer, queue=overview.review_queue(board))
+    return pages.page("review", board, viewer, queue=overview.review_queue(board))
 
 
 @router.get("/provenance")
 def provenance_page(board: TheBoard, viewer: TheViewer) -> str:
-    return board_pages.page("provenance", board, viewer, links=overview.provenance(board), head=board.ledger.head())
+    return pages.page("provenance", board, viewer, links=overview.provenance(board), head=board.ledger.head())
 
 
 @router.get("/verdicts/{verdict}")
@@ -101,9 +102,9 @@ def verdict_page(board: TheBoard, verdict: str) -> str:
 
 @router.get("/trends")
 def trends_page(board: TheBoard, viewer: TheViewer) -> str:
-    return board_pages.page("trends", board, viewer, trends=overview.trends(board))
+    return pages.page("trends", board, viewer, trends=overview.trends(board))
 
 
 @router.get("/cost")
 def cost_page(board: TheBoard, viewer: TheViewer) -> str:
-    return board_pages.page("cost", board, viewer, costs=overview.costs(board))
+    return pages.page("cost", board, viewer, costs=overview.costs(board))

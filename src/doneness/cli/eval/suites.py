@@ -6,7 +6,7 @@ from typing import Any
 import click
 import msgspec
 
-from doneness.cli import eval_options as shared
+from doneness.cli.eval import options as shared
 from doneness.cli.options import cmd_option, last_option, newest_option, renamed_option
 from doneness.cli.output import answer, json_option, live_progress, print_json, print_styled
 from doneness.cli.values import NAME_OR_PATH
@@ -14,7 +14,7 @@ from doneness.evals.records import Records, open_records
 from doneness.evals.tasks import load_tasks
 from doneness.model.evaluation import Configuration
 from doneness.model.words import count
-from doneness.report.eval_terminal import trial_line
+from doneness.report.evals.terminal import trial_line
 from doneness.report.tables import table
 
 

@@ -13,7 +13,7 @@ from doneness.errors import InputError
 from doneness.evals.configuration import checked, derive, read_configuration
 from doneness.evals.records import Records
 from doneness.model.evaluation import Configuration, Trial
-from doneness.report.eval_terminal import trial_line
+from doneness.report.evals.terminal import trial_line
 
 if TYPE_CHECKING:
     from doneness.evals.scheduling import Options

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from doneness.model.cost import CostReport
-from doneness.report import cost_wording
+from doneness.report.cost import wording
 from doneness.report.pages import render_page
 
 ROWS_SHOWN = 500
@@ -38,11 +38,11 @@ class Part(NamedTuple):
 
 def receipt(report: CostReport) -> str:
     groups, labels = report.groups[:ROWS_SHOWN], report.total.labels
-    rows, text_columns = cost_wording.group_rows(report, groups)
+    rows, text_columns = wording.group_rows(report, groups)
     dearest = max((group.usd or 0.0 for group in groups), default=0.0)
     splits = {
         "By outcome": _parts({kind: share.usd for kind, share in report.outcomes.kinds.items()}),
-        "Model cost by attempt": _parts(cost_wording.tries(report)),
+        "Model cost by attempt": _parts(wording.tries(report)),
         "By change": _parts(
             {state: share.usd for state, share in report.changes.states.items()} if report.changes else {}
         ),
@@ -52,7 +52,7 @@ def receipt(report: CostReport) -> str:
     return render_page(
         "cost.html",
         report=report,
-        words=cost_wording,
+        words=wording,
         rows=rows,
         text_columns=text_columns,
         bars=[(group.usd or 0.0) / dearest if dearest else 0.0 for group in groups],

@@ -12,13 +12,13 @@ from doneness.board.listing import described
 from doneness.board.terms import add_checks
 from doneness.cli.options import all_option, revision_option
 from doneness.cli.output import live_progress, print_json, print_styled, say
-from doneness.cli.task_options import as_actor, check_options, moves_task, on_board, take_checks
+from doneness.cli.task.options import as_actor, check_options, moves_task, on_board, take_checks
 from doneness.cli.values import PATH
 from doneness.errors import InputError, RefusedError
 from doneness.files.reading import read_file
 from doneness.model.card import Card
 from doneness.model.words import EXIT_CODES, short_id
-from doneness.report.board_text import after_close
+from doneness.report.board.terminal import after_close
 from doneness.report.terminal import render
 
 _ID = click.argument("ref", metavar="ID")

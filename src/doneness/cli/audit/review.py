@@ -123,7 +123,7 @@ def run_command(
 
 
 def _show(result: Result, folder: Path, as_json: bool, everything: bool) -> int:
-    from doneness.cli.verify import show_result
+    from doneness.cli.verify.command import show_result
     from doneness.report.files import write_summary
 
     if result.id:

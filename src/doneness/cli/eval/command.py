@@ -7,10 +7,10 @@ from doneness.cli.lazy import LazyGroup
 
 # A comparison has to start quickly, so each subcommand's module is loaded only when it is called.
 SUBCOMMANDS = {
-    **dict.fromkeys(("run", "judge", "replay"), "eval_run"),
-    **dict.fromkeys(("compare", "report"), "eval_compare"),
-    **dict.fromkeys(("mine", "tasks", "list"), "eval_suites"),
-    **dict.fromkeys(("quick", "baseline", "inject", "selftest"), "eval_daily"),
+    **dict.fromkeys(("run", "judge", "replay"), "run"),
+    **dict.fromkeys(("compare", "report"), "compare"),
+    **dict.fromkeys(("mine", "tasks", "list"), "suites"),
+    **dict.fromkeys(("quick", "baseline", "inject", "selftest"), "daily"),
 }
 
 
@@ -25,7 +25,7 @@ class _NeedsExtra(LazyGroup):
 
 
 @click.group(
-    "eval", cls=_NeedsExtra, targets={name: f"{module}:{name}_command" for name, module in SUBCOMMANDS.items()}
+    "eval", cls=_NeedsExtra, targets={name: f"eval.{module}:{name}_command" for name, module in SUBCOMMANDS.items()}
 )
 def command() -> None:
     """Tell whether a new model, prompt or agent is better or worse."""

@@ -1,7 +1,7 @@
 """A comparison as Markdown. The same trials always give the same bytes."""
 
 from doneness.model.comparison import Comparison
-from doneness.report.eval_wording import alarm_line, figures, headline, method, points, sharing, summary, taxonomy
+from doneness.report.evals.wording import alarm_line, figures, headline, method, points, sharing, summary, taxonomy
 from doneness.report.markdown import code, table, text
 from doneness.report.wording import spaced
 

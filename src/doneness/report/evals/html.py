@@ -5,7 +5,7 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from doneness.model.comparison import Comparison
-from doneness.report import eval_wording
+from doneness.report.evals import wording
 from doneness.report.pages import render_page
 
 WIDTH, HEIGHT, EDGE = 900, 150, 30
@@ -27,7 +27,7 @@ def render(comparison: Comparison) -> str:
     return render_page(
         "eval.html",
         comparison=comparison,
-        say=eval_wording,
+        say=wording,
         tones=_TONES,
         axis=axis,
         bars=_bars(comparison, axis),

@@ -10,7 +10,7 @@ from doneness.board.board import Board
 from doneness.board.transfer.archive import exported
 from doneness.board.transfer.importing import import_file
 from doneness.cli.output import answer, print_json
-from doneness.cli.task_options import as_actor, on_board
+from doneness.cli.task.options import as_actor, on_board
 from doneness.cli.values import PATH
 from doneness.errors import InputError
 from doneness.files.atomic import replacing

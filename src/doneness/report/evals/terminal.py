@@ -4,7 +4,7 @@ import click
 
 from doneness.model.comparison import Comparison
 from doneness.model.evaluation import Trial
-from doneness.report.eval_wording import alarm_line, dollars, figures, headline, summary, taxonomy
+from doneness.report.evals.wording import alarm_line, dollars, figures, headline, summary, taxonomy
 from doneness.report.tables import table
 from doneness.report.wording import one_line
 

@@ -11,8 +11,8 @@ from doneness.evals.running import Outcome
 from doneness.judge.outcomes import listing
 from doneness.model.evaluation import Trial
 from doneness.model.words import count
-from doneness.report.eval_terminal import COLOURS, notes, render_figures, trial_line
-from doneness.report.eval_wording import alarm_line, dollars
+from doneness.report.evals.terminal import COLOURS, notes, render_figures, trial_line
+from doneness.report.evals.wording import alarm_line, dollars
 from doneness.report.wording import one_line
 
 if TYPE_CHECKING:

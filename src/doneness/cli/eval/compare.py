@@ -45,7 +45,7 @@ def compare_command(as_json: bool, **given: Any) -> int:
     if as_json:
         print_json(comparison)
     else:
-        from doneness.report.eval_terminal import render_comparison
+        from doneness.report.evals.terminal import render_comparison
 
         print_styled(render_comparison(comparison))
     return int(comparison.alarm == "hard")
@@ -56,9 +56,9 @@ def compare_command(as_json: bool, **given: Any) -> int:
 @_options
 def report_command(targets: tuple[Path, ...], as_json: bool, **given: Any) -> int:
     """Write a comparison in full, as Markdown or as HTML with plots. A hard alarm exits 1."""
-    from doneness.report import eval_html, eval_markdown
+    from doneness.report.evals import html, markdown
 
-    renderers = {".md": eval_markdown.render, ".html": eval_html.render}
+    renderers = {".md": markdown.render, ".html": html.render}
     if unknown := [path for path in targets if path.suffix.lower() not in renderers]:
         raise InputError(f"{unknown[0]} names no format; end it with .md or .html.")
     comparison = _compared(**given)
@@ -68,7 +68,7 @@ def report_command(targets: tuple[Path, ...], as_json: bool, **given: Any) -> in
     if as_json:
         print_json(comparison)
     elif not targets:
-        click.echo(eval_markdown.render(comparison), nl=False)
+        click.echo(markdown.render(comparison), nl=False)
     return int(comparison.alarm == "hard")
 
 

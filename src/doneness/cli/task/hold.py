@@ -7,7 +7,7 @@ from doneness.board.board import Board
 from doneness.board.index import brief_of
 from doneness.cli.options import labels_option
 from doneness.cli.output import print_json, say
-from doneness.cli.task_options import as_actor, moves_task, on_board
+from doneness.cli.task.options import as_actor, moves_task, on_board
 from doneness.cli.values import Duration
 from doneness.errors import RefusedError
 from doneness.model.card import Card

@@ -10,7 +10,7 @@ from doneness.board.board import Board
 from doneness.board.listing import Query, briefs, count, described, encoded_briefs
 from doneness.cli.options import actor_option, labels_option, limit_option, together
 from doneness.cli.output import print_json, print_styled
-from doneness.cli.task_options import on_board
+from doneness.cli.task.options import on_board
 from doneness.cli.values import choice
 from doneness.model.card import LOWEST_PRIORITY, STATES
 
@@ -55,7 +55,7 @@ def _list(board: Board, as_json: bool, limit: int | None, page: int | None, **fi
     if as_json:
         sys.stdout.buffer.writelines([b"[", b",\n".join(encoded_briefs(board, query)), b"]\n"])
         return
-    from doneness.report.board_text import listing
+    from doneness.report.board.terminal import listing
 
     found = briefs(board, query)
     if found:
@@ -83,7 +83,7 @@ def show_command(board: Board, ref: str, diff: bool, as_json: bool, actor: str |
     elif as_json:
         print_json(described(board, card))
     else:
-        from doneness.report.board_text import details
+        from doneness.report.board.terminal import details
 
         print_styled(details(described(board, card)))
 
@@ -97,6 +97,6 @@ def history_command(board: Board, ref: str, as_json: bool) -> None:
     if as_json:
         print_json([replace(event, attestation="") for event in events])
     else:
-        from doneness.report.board_text import history
+        from doneness.report.board.terminal import history
 
         print_styled(history(events))

@@ -15,9 +15,9 @@ from doneness.cli.options import (
     task_option,
 )
 from doneness.cli.output import json_option, live_progress, print_json, print_styled
-from doneness.cli.verify_ci import CiOptions, ci_options, exit_code, record_shard, with_ci, write_reports
-from doneness.cli.verify_evidence import EvidenceOptions, evidence_options, with_evidence
-from doneness.cli.verify_help import BriefCommand, help_all_option
+from doneness.cli.verify.ci import CiOptions, ci_options, exit_code, record_shard, with_ci, write_reports
+from doneness.cli.verify.evidence import EvidenceOptions, evidence_options, with_evidence
+from doneness.cli.verify.help import BriefCommand, help_all_option
 from doneness.model.result import Result
 from doneness.model.words import EXIT_CODES, Kind
 from doneness.report.files import write_summary

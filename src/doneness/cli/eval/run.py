@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doneness.cli import eval_options as shared
+from doneness.cli.eval import options as shared
 from doneness.cli.output import answer, json_option, print_json, print_styled
 from doneness.cli.values import FILE, NAME_OR_PATH
 from doneness.evals.records import open_records
@@ -14,7 +14,7 @@ from doneness.evals.running import judge_trials, run_trials
 from doneness.evals.scheduling import Options
 from doneness.evals.tasks import load_tasks
 from doneness.evals.transfer import export_trials, import_trials
-from doneness.report.eval_runs import outcome_lines, plan_lines, replay_text, trials_tally
+from doneness.report.evals.runs import outcome_lines, plan_lines, replay_text, trials_tally
 
 
 @click.command("run")

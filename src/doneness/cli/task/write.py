@@ -9,7 +9,7 @@ from doneness.board.board import Board
 from doneness.board.terms import add_checks, add_task, amend_task, named_checks, remove_check
 from doneness.cli.options import kind_option, labels_option
 from doneness.cli.output import live_progress
-from doneness.cli.task_options import as_actor, check_options, moves_task, on_board, take_checks
+from doneness.cli.task.options import as_actor, check_options, moves_task, on_board, take_checks
 from doneness.errors import InputError
 from doneness.model.card import DEFAULT_PRIORITY, LOWEST_PRIORITY, Card
 
@@ -107,7 +107,7 @@ def remove(board: Board, ref: str, name: str, actor: str) -> tuple[Card, str]:
 def run(board: Board, ref: str, actor: str, as_json: bool) -> int:
     """Give the verdict that a close would get, and close nothing. It exits as `doneness verify` does."""
     from doneness.board.closing import run_checks
-    from doneness.cli.verify import show_result
+    from doneness.cli.verify.command import show_result
 
     with live_progress() as progress:
         outcome = run_checks(board, ref, actor, progress)

@@ -7,7 +7,7 @@ import click
 
 from doneness.meter.views import DATED_VIEWS
 from doneness.model.cost import CostReport
-from doneness.report.cost_wording import caveats, group_rows, headline, sections
+from doneness.report.cost.wording import caveats, group_rows, headline, sections
 from doneness.report.tables import table
 from doneness.report.wording import dollars, wrap
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 import msgspec
 
-from doneness.cli import eval_options as shared
+from doneness.cli.eval import options as shared
 from doneness.cli.options import completing, out_option, together
 from doneness.cli.output import answer, json_option, print_json, print_styled
 from doneness.cli.values import FILE, NAME_OR_PATH
@@ -18,7 +18,7 @@ from doneness.evals.tasks import SHIPPED_NAME, load_tasks
 from doneness.files.atomic import write_output
 from doneness.judge.outcomes import listing
 from doneness.model.words import count
-from doneness.report.eval_runs import quick_text
+from doneness.report.evals.runs import quick_text
 from doneness.report.tables import table
 
 _name_option = click.option(

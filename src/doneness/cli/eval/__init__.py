@@ -1,0 +1,1 @@
+"""`doneness eval`."""

@@ -1,0 +1,1 @@
+"""Trials and comparisons in each format."""
