@@ -8,10 +8,10 @@ import click
 
 from doneness import __version__
 from doneness.cli.lazy import LazyGroup
-from doneness.cli.signals import on_ending_signals
+from doneness.cli.signals import INTERRUPTED, on_ending_signals
 from doneness.errors import DonenessError
 
-OUR_BUG, INTERRUPTED = 70, 130
+OUR_BUG = 70
 
 # Each name is a module of this package that defines `command`, imported only when it is called.
 SECTIONS = {

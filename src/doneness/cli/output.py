@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
+
+from doneness.model.documents import indented_json
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -16,7 +17,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def print_json(document: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(document)) + b"\n")
+    sys.stdout.buffer.write(indented_json(document))
     sys.stdout.buffer.flush()
 
 

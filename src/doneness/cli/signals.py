@@ -4,6 +4,8 @@ import signal
 from collections.abc import Callable
 from types import FrameType
 
+INTERRUPTED = 130
+
 
 def on_ending_signals(handler: Callable[[int, FrameType | None], object] | signal.Handlers) -> None:
     """One that is ignored, as under nohup, stays so."""

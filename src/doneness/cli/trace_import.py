@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-import msgspec
 from msgspec.structs import replace
 
 from doneness.cli.options import out_option
@@ -11,6 +10,7 @@ from doneness.cli.output import json_option, print_json
 from doneness.cli.values import PATH
 from doneness.errors import InputError
 from doneness.files.atomic import write_output
+from doneness.model.documents import indented_json
 from doneness.model.recorded import Records, RunsFile
 from doneness.model.words import count
 from doneness.report.masking import masked_runs
@@ -39,7 +39,7 @@ def command(source: Path | None, pr: str | None, final_edit: str | None, out: Pa
     found = replace(masked_runs(found), final_edit_marker=final_edit or found.final_edit_marker)
     if out:
         try:
-            write_output(out, msgspec.json.format(msgspec.json.encode(found)) + b"\n")
+            write_output(out, indented_json(found))
         except OSError as error:
             raise InputError(f"{out} cannot be written ({error.strerror}); name another place.") from None
     if as_json or not out:

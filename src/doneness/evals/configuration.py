@@ -15,6 +15,7 @@ from doneness.config.decode import convert
 from doneness.errors import InputError
 from doneness.evals.documents import read_document
 from doneness.evals.injections import injection_named
+from doneness.evals.records import Records
 from doneness.evals.traceverdict import traceverdict_config
 from doneness.judge.secrets import mask
 from doneness.model.evaluation import Configuration
@@ -40,6 +41,22 @@ def read_configuration(path: Path) -> Configuration:
         mounts=tuple(dict.fromkeys(str((folder / Path(mount).expanduser()).resolve()) for mount in mounts)),
     )
     return checked(located, str(path))
+
+
+def chosen_configuration(
+    records: Records, config: str | None, settings: Sequence[str], **given: str | None
+) -> Configuration:
+    """`given` has the options that are named for a setting."""
+    changes = [*(f"{key}={value}" for key, value in given.items() if value), *settings]
+    if config:
+        return derive(
+            read_configuration(Path(config)) if Path(config).is_file() else records.configuration(config), changes
+        )
+    if not (agent := given.get("agent")):
+        raise InputError("No agent is named; give --config FILE, or --agent and --model.")
+    plain = checked(Configuration(agent=agent, model=given.get("model") or ""), "--agent")
+    stem = plain.agent if plain.agent.replace("-", "").isalnum() else f"command-{plain.id[:6]}"
+    return derive(derive(plain, [f"name={'-'.join(filter(None, (stem, plain.model.rpartition('/')[2])))}"]), changes)
 
 
 def derive(config: Configuration, settings: Sequence[str]) -> Configuration:

@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 from pathlib import Path
@@ -30,6 +30,7 @@ from doneness.repo.git import GitError
 from doneness.repo.repository import Repository
 from doneness.repo.trees import TreeFiles, diff
 from doneness.syntax.diff import Diff
+from doneness.verify.request import Progress
 from doneness.verify.setup import situation
 from doneness.verify.subject import require_repository
 
@@ -58,7 +59,7 @@ def mine(
     command: str | None,
     image: str,
     slots: int,
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> Mined:
     repo = require_repository(Path())
     miner = _Miner(repo, out.resolve(), _suite(command), image, secrets.token_hex(8))

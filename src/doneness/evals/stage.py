@@ -1,7 +1,6 @@
 """The agent's side of a trial: a copy of the task's files, a scratch home, and the way into its sandbox."""
 
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from doneness.repo.disk import make_room, write_files
 from doneness.repo.editing import Trees
 from doneness.repo.kinds import is_built, is_cache
 from doneness.runners.process import Finished, run_process
+from doneness.runners.watchdog import start_watchdog
 
 WRITE_PROBE = ("sh", "-c", ": > .doneness-probe && rm .doneness-probe")
 # Python looks here first, so this stands in for both runners however they are started.
@@ -71,10 +71,8 @@ def _is_litter(path: str) -> bool:
 @contextmanager
 def trial_folder() -> Iterator[Path]:
     """It may hold credentials that an agent wrote out, so a watchdog removes it at once if we are killed."""
-    with scratch_folder() as root:
-        argv, quiet = ["/bin/sh", "-c", 'read -r _ || { sleep 3; rm -rf -- "$0"; }', str(root)], subprocess.DEVNULL
-        with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True) as dog:
-            try:
-                yield root
-            finally:
-                dog.communicate(b"\n")
+    with scratch_folder() as root, start_watchdog('read -r _ || { sleep 3; rm -rf -- "$1"; }', str(root)) as watchdog:
+        try:
+            yield root
+        finally:
+            watchdog.communicate(b"\n")

@@ -13,6 +13,7 @@ from doneness.verify.api import verify
 from doneness.verify.asking import checked_request
 from doneness.verify.attested import omitted_findings, other_terms
 from doneness.verify.request import Request
+from doneness.verify.subject import REPORT
 
 
 class Terms(Struct, frozen=True):
@@ -47,7 +48,7 @@ def departures(result: Result, expected: Result) -> list[str]:
 
 def departures_from(repo: Repository, result: Result, terms: Terms, path: Path) -> list[str]:
     """For the result of the attestation at `path`, which is known to be about the files here."""
-    own_files = (path, path.with_name("report.md"))
+    own_files = (path, path.with_name(REPORT))
     snapshot = result.snapshot if repo.find(result.snapshot) else None
     request = replace(terms.request(), execute=False, record=False, snapshot=snapshot, aside=own_files)
     return departures(result, verify(request))

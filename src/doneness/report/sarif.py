@@ -3,10 +3,9 @@
 import re
 from urllib.parse import quote
 
-import msgspec
-
 from doneness import __version__
 from doneness.judge.rules import RULES
+from doneness.model.documents import indented_json
 from doneness.model.result import Finding, Result
 from doneness.model.words import EXIT_CODES, Effect
 from doneness.report.wording import is_open, limitations, provenance, visible
@@ -51,7 +50,7 @@ def render(result: Result) -> str:
         },
     }
     document = {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
-    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+    return indented_json(document).decode()
 
 
 def _rule(slug: str) -> dict[str, object]:

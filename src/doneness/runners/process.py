@@ -18,6 +18,9 @@ from msgspec import Struct
 
 from doneness.errors import InputError
 from doneness.limits import OUTPUT_KEPT
+from doneness.runners.watchdog import start_watchdog
+
+_KILL_GROUP = 'read -r group && { read -r released || kill -s KILL -- "-$group"; }'
 
 CHUNK = 64 * 1024
 GRACE_SECONDS, LOOK_SECONDS = 1.0, 0.5
@@ -101,7 +104,7 @@ def run_process(
     with ExitStack() as stack:
         # A service that stays behind would die of a closed pipe, so it writes to a file.
         log = stack.enter_context(tempfile.TemporaryFile("a+b")) if keep_children else None
-        watchdog = stack.enter_context(_watchdog())
+        watchdog = stack.enter_context(start_watchdog(_KILL_GROUP))  # First, so that no kill can come between.
         try:
             process = subprocess.Popen(
                 argv,
@@ -140,13 +143,6 @@ def _input(data: bytes) -> Iterator[IO[bytes] | int]:
         file.write(data)
         file.seek(0)
         yield file
-
-
-def _watchdog() -> subprocess.Popen[bytes]:
-    """It kills a group when our end of its pipe closes, which even SIGKILL brings about, so it is started first."""
-    argv = ["/bin/sh", "-c", 'read -r group && { read -r released || kill -s KILL -- "-$group"; }']
-    quiet = subprocess.DEVNULL
-    return subprocess.Popen(argv, bufsize=0, stdin=subprocess.PIPE, stderr=quiet, stdout=quiet, start_new_session=True)
 
 
 @contextmanager

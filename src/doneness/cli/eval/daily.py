@@ -11,7 +11,7 @@ from doneness.cli.options import completing, out_option, together
 from doneness.cli.output import answer, json_option, print_json, print_styled
 from doneness.cli.values import FILE, NAME_OR_PATH
 from doneness.errors import InputError
-from doneness.evals.configuration import REFERENCE, as_toml, injected
+from doneness.evals.configuration import REFERENCE, as_toml, chosen_configuration, injected
 from doneness.evals.injections import INJECTIONS
 from doneness.evals.records import open_records
 from doneness.evals.tasks import SHIPPED_NAME, load_tasks
@@ -49,7 +49,7 @@ def set_command(suite: str, full: bool, baseline_name: str, as_json: bool, **giv
 
     options = shared.take_options(given)
     with open_records() as records:
-        config, tasks = shared.chosen_configuration(records, **given), load_tasks(suite)
+        config, tasks = chosen_configuration(records, **given), load_tasks(suite)
         baseline, outcome = set_baseline(records, baseline_name, config, tasks, options, shared.show_trial, full=full)
     passed = sum(bool(trial.passed) for trial in outcome.trials)
     tally = f"passes {passed} of {count(len(outcome.trials), 'trial')}"
@@ -103,7 +103,7 @@ def inject_command(injection: str, out: Path | None, as_json: bool, **given: Any
     if out and out.suffix.lower() not in (".toml", ".json", ".yaml", ".yml"):
         raise InputError(f"{out} names no format; end it with .toml, .json or .yaml.")
     with open_records() as records:
-        faulty = injected(shared.chosen_configuration(records, **given), injection)
+        faulty = injected(chosen_configuration(records, **given), injection)
         if out:
             write_output(
                 out,
@@ -124,7 +124,7 @@ def selftest_command(suite: str, as_json: bool, **given: Any) -> int:
 
     options, given["agent"] = shared.take_options(given), given["agent"] or (None if given["config"] else REFERENCE)
     with open_records() as records:
-        config, tasks = shared.chosen_configuration(records, **given), load_tasks(suite)
+        config, tasks = chosen_configuration(records, **given), load_tasks(suite)
         drills = list(selftest(records, config, tasks, options, shared.show_trial, shipped=suite == SHIPPED_NAME))
     ok = all(drill.ok is not False for drill in drills)
     if as_json:

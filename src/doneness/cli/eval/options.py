@@ -1,7 +1,5 @@
 """What the `eval` commands that run trials share."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,16 +7,11 @@ import click
 from doneness.cli.options import max_usd_option, model_option, renamed_option, together
 from doneness.cli.output import print_styled
 from doneness.cli.values import NAME_OR_PATH, Amount, choice
-from doneness.errors import InputError
-from doneness.evals.configuration import checked, derive, read_configuration
-from doneness.evals.records import Records
-from doneness.model.evaluation import Configuration, Trial
+from doneness.model.evaluation import Trial
 from doneness.report.evals.terminal import trial_line
 
 if TYPE_CHECKING:
     from doneness.evals.scheduling import Options
-
-UNFINISHED, INTERRUPTED = 4, 130
 
 
 set_option = click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Change one setting.")
@@ -59,22 +52,6 @@ config_options = together(
     set_option,
     sandbox_options,
 )
-
-
-def chosen_configuration(
-    records: Records, config: str | None, settings: Sequence[str], **given: str | None
-) -> Configuration:
-    """`given` has the options that are named for a setting."""
-    changes = [*(f"{key}={value}" for key, value in given.items() if value), *settings]
-    if config:
-        return derive(
-            read_configuration(Path(config)) if Path(config).is_file() else records.configuration(config), changes
-        )
-    if not (agent := given.get("agent")):
-        raise InputError("No agent is named; give --config FILE, or --agent and --model.")
-    plain = checked(Configuration(agent=agent, model=given.get("model") or ""), "--agent")
-    stem = plain.agent if plain.agent.replace("-", "").isalnum() else f"command-{plain.id[:6]}"
-    return derive(derive(plain, [f"name={'-'.join(filter(None, (stem, plain.model.rpartition('/')[2])))}"]), changes)
 
 
 def take_options(given: dict[str, Any]) -> "Options":

@@ -7,13 +7,16 @@ import click
 
 from doneness.cli.eval import options as shared
 from doneness.cli.output import answer, json_option, print_json, print_styled
+from doneness.cli.signals import INTERRUPTED
 from doneness.cli.values import FILE, NAME_OR_PATH
+from doneness.evals.configuration import chosen_configuration
 from doneness.evals.records import open_records
 from doneness.evals.replay import replay
 from doneness.evals.running import judge_trials, run_trials
 from doneness.evals.scheduling import Options
 from doneness.evals.tasks import load_tasks
 from doneness.evals.transfer import export_trials, import_trials
+from doneness.model.words import EXIT_CODES
 from doneness.report.evals.runs import outcome_lines, plan_lines, replay_text, trials_tally
 
 
@@ -41,7 +44,7 @@ def run_command(
     given["judge"] = not no_judge
     options = shared.take_options(given)
     with open_records() as records:
-        config = shared.chosen_configuration(records, **given)
+        config = chosen_configuration(records, **given)
         outcome = run_trials(records, config, load_tasks(suite, only), options, shared.show_trial)
         if export and not options.dry_run:
             export_trials(records, records.configuration(outcome.config), outcome.trials, export)
@@ -50,7 +53,7 @@ def run_command(
         trial for trial in outcome.trials if trial.passed is None and not (no_judge and trial.awaits_judging)
     ]
     unfinished = not options.dry_run and (outcome.to_run or open_trials)
-    return shared.INTERRUPTED if outcome.interrupted else shared.UNFINISHED if unfinished else 0
+    return INTERRUPTED if outcome.interrupted else EXIT_CODES["unverifiable"] if unfinished else 0
 
 
 @click.command("judge")
@@ -66,7 +69,7 @@ def judge_command(export: Path | None, slots: int | None, cluster: str | None, a
         judge_trials(records, waiting, Options(slots=slots, cluster=cluster), shared.show_trial)
         trials = [records.trial(trial.id) for trial in trials]
     answer(as_json, {"trials": trials}, f"{trials_tally(trials)}." if trials else "No trial is waiting for a verdict.")
-    return shared.UNFINISHED if any(trial.passed is None for trial in trials) else 0
+    return EXIT_CODES["unverifiable"] if any(trial.passed is None for trial in trials) else 0
 
 
 @click.command("replay")

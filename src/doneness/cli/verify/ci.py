@@ -14,6 +14,7 @@ from doneness.model.result import Result
 from doneness.model.words import EXIT_CODES, Verdict
 from doneness.report.files import require_report_files, write_report
 from doneness.verify.request import Request
+from doneness.verify.subject import REPORT
 
 _GRAVEST_FIRST = ("never", "fail", "unverifiable", "needs_review")
 
@@ -70,7 +71,7 @@ def with_ci(request: Request, options: CiOptions) -> Request:
     require_report_files(options["report"])
     aside = options["report"]
     if attested := options["attested"]:
-        aside += (attested, attested.with_name("report.md"))
+        aside += (attested, attested.with_name(REPORT))
     request = replace(request, impacted=options["impacted"], attested=attested, aside=aside)
     if not (save or shards or baseline):
         return request
@@ -82,7 +83,7 @@ def with_ci(request: Request, options: CiOptions) -> Request:
 def write_reports(result: Result, paths: tuple[Path, ...], out: Path | None = None) -> None:
     for path in paths:
         write_report(result, path)
-        if out and _counts_as_work(path) and path.resolve() != (out / "report.md").resolve():
+        if out and _counts_as_work(path) and path.resolve() != (out / REPORT).resolve():
             say(f"{path} makes the attestation stale; have git ignore it, or write it elsewhere.", err=True)
 
 

@@ -5,7 +5,6 @@ import io
 import os
 import secrets
 import shutil
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -18,6 +17,7 @@ from doneness.errors import InputError
 from doneness.evals.sandboxes.box import Mount, in_place, steers_launcher
 from doneness.evals.sandboxes.installs import own_installation
 from doneness.runners.process import run_process
+from doneness.runners.watchdog import start_watchdog
 
 LABEL = "doneness.trial"
 DEFAULT_IMAGE = "python:3.12"
@@ -50,11 +50,7 @@ class Sweeper:
     """A process of its own that removes the matching containers when it is closed, or when we die."""
 
     def __init__(self, container_filter: str) -> None:
-        quiet = subprocess.DEVNULL
-        argv = ["/bin/sh", "-c", _SWEEP, "sweep", container_filter]
-        self._process = subprocess.Popen(
-            argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-        )
+        self._process = start_watchdog(_SWEEP, container_filter)
 
     def close(self) -> None:
         if self._process.returncode is None:

@@ -33,7 +33,7 @@ def render(comparison: Comparison) -> str:
         bars=_bars(comparison, axis),
         width=WIDTH,
         height=HEIGHT,
-        tasks=sorted(comparison.tasks, key=lambda each: (not each.delta, each.delta)),
+        tasks=wording.worst_first(comparison),
     )
 
 

@@ -1,7 +1,17 @@
 """A comparison as Markdown. The same trials always give the same bytes."""
 
 from doneness.model.comparison import Comparison
-from doneness.report.evals.wording import alarm_line, figures, headline, method, points, sharing, summary, taxonomy
+from doneness.report.evals.wording import (
+    alarm_line,
+    figures,
+    headline,
+    method,
+    points,
+    sharing,
+    summary,
+    taxonomy,
+    worst_first,
+)
 from doneness.report.markdown import code, table, text
 from doneness.report.wording import spaced
 
@@ -9,7 +19,7 @@ from doneness.report.wording import spaced
 def render(comparison: Comparison) -> str:
     tasks = (
         (code(each.task), "{}/{}".format(*each.baseline), "{}/{}".format(*each.candidate), points(each.delta))
-        for each in sorted(comparison.tasks, key=lambda each: (not each.delta, each.delta))
+        for each in worst_first(comparison)
     )
     failures = (
         (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from doneness.model.comparison import ArmSummary, Comparison
+from doneness.model.comparison import ArmSummary, Comparison, TaskRow
 from doneness.model.words import count
 from doneness.report import wording
 
@@ -16,6 +16,11 @@ def points(share: float) -> str:
 
 def dollars(amount: float | None) -> str:
     return UNKNOWN if amount is None else wording.dollars(amount)
+
+
+def worst_first(comparison: Comparison) -> list[TaskRow]:
+    """The tasks that did not change come last."""
+    return sorted(comparison.tasks, key=lambda each: (not each.delta, each.delta))
 
 
 def headline(comparison: Comparison) -> str:
