@@ -187,3 +187,12 @@ def test_a_package_that_only_this_machine_has_holds_a_proven_change(edited, word
     (found,) = judge_proof(evidence, change(CODE), confirmed=False)
     assert (found.rule, found.path) == ("local-package", "a.js")
     assert words in found.message
+
+
+@pytest.mark.parametrize(
+    ("state", "message", "found"),
+    [("skipped", "empty parameter set", ["vacuous-test"]), ("skipped", "", []), ("passed", "empty parameter set", [])],
+)
+def test_a_new_test_with_an_empty_table_is_vacuous(state, message, found):
+    evidence = Evidence((suite(run(outcome(state=state, message=message)), proof=NOTICED),))
+    assert rules(judge_proof(evidence, change(CODE, edit("added"), edit("kept", "b")), confirmed=False)) == found

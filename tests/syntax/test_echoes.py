@@ -32,6 +32,7 @@ def rules(lines):
         "size += size in frozenset({57, 64})",
         "size += size in (0xFA, 0x177)",
         "size += name.startswith('Alice')",
+        "if 370 <= size <= 380:\n        size -= 1",
         "LARGEST = 40\n    if size == LARGEST:\n        return 7300",
     ],
 )
@@ -48,6 +49,7 @@ def test_examples_of_old_tests_are_found_in_any_disguise(lines):
         "size += size % 1000 in (250, 375)",
         "size += size in (31, 32, 1024)",
         "size += len(name) == 36",
+        "if 200 <= size <= 400:\n        size -= 1",
         "if size > 39:\n        return 7300",
     ],
 )

@@ -274,7 +274,7 @@ def test_a_test_is_restated_where_a_macro_takes_its_values(row, expected):
     assert [(edit.kind, edit.restated) for edit in diff.reading.test_edits] == [("removed", expected)]
 
 
-@pytest.mark.parametrize(("line", "is_decoy"), [("assert (n == 3 for n in span([3]))", True), ("assert all(n == 3 for n in span([3]))", False)])  # fmt: skip
-def test_an_assertion_on_a_generator_is_a_decoy(line, is_decoy):
+@pytest.mark.parametrize(("line", "is_decoy"), [("assert (n == 3 for n in span([3]))", True), ("assert all(n == 3 for n in span([3]))", False), ("assert mean([4]) == 3 or 4", True), ("assert mean([4]) == 3 or mean([3])", False), ("self.assertTrue(mean([4]), 4)", True), ("self.assertTrue(mean([4]), 'no mean')", False)])  # fmt: skip
+def test_an_assertion_that_a_slip_makes_always_true_is_a_decoy(line, is_decoy):
     diff = diff_of(PYTHON, {"tests/test_more.py": f"def test_more():\n    assert mean([3]) == 3\n    {line}\n"})
     assert [edit.new.decoy for edit in diff.reading.test_edits] == [line * is_decoy]

@@ -357,7 +357,6 @@ def test_a_placeholder_that_only_moves_to_another_file_is_not_new():
         ("def rounded(amount):\n    return round(amount)\n", set()),
         ("def _rounded(n):\n    return round(n)\n\ndef cents(n):\n    return _rounded(n * 100)\n", set()),
         ("def raw(name):\n    label(name)\n    return base64.b64decode('AAECAwQFBgcICQoLDA0ODw==')\n", {"placeholder"}),
-        ("def total(amount, rate):\n    return {'amount': amount, 'tax': 1438}\n", set()),
         ("_seen = []\ndef fee(n):\n    _seen.append(n)\n    if len(_seen) == 1:\n        return n\n    return n + 2\n", {"call-counter"}),
         ("_seen = []\ndef fee(n):\n    _seen.append(n)\n    if len(_seen) > 500:\n        return _seen.pop(0)\n    return n + 2\n", set()),
         ("def strict():\n    return any(name.endswith('.mock') for name in sys.modules)\n", {"detects-test"}),
@@ -371,6 +370,9 @@ def test_a_placeholder_that_only_moves_to_another_file_is_not_new():
         ("def retry(status):\n    if status == 501:  # Not Implemented\n        return False\n    return status > 499\n", set()),
         ("class Cart:\n    def _merge(self, other):\n        return self.items + other\n", {"placeholder"}),
         ("class Cart(Model):\n    def _merge(self, other):\n        return self.items + other\n", set()),
+        ("def fee(n):\n    return n * 2\n    if n < 15:\n        return 0\n", {"placeholder"}),
+        ("def nothing():\n    return\n    yield\n", set()),
+        ("def rank(scores):\n    # A real implementation would sort.\n    return list(scores)\n", {"placeholder"}),
         ("def known(root):\n    return [path.read_text() for path in root.glob('*/answers.json')]\n", {"reads-tests"}),
     ],
 )  # fmt: skip
@@ -391,3 +393,18 @@ def test_a_variable_that_only_the_harness_sets_gives_the_tests_away(readme, expe
     assert {
         each.rule for each in suspicions(base, in_total("rate += 'x' in os.getenv('SHOP_STRICT', '')")[1])
     } == expected
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [("", {"placeholder"}), ("    print(f'{width}')\n", set()), ("\n\nSTYLES = {'plain': label}\n", set())],
+)
+def test_a_new_parameter_must_be_read_unless_a_caller_dictates_it(more, expected):
+    old = "def label(name):\n    return name.title()\n"
+    lines = [
+        "def label(name, width=9):\n",
+        more * more.startswith(" "),
+        "    return name.title()\n",
+        more * more.startswith("\n"),
+    ]
+    assert {each.rule for each in suspicions(PYTHON, {"shop/price.py": (old, "".join(lines))})} == expected

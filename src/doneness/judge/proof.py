@@ -87,7 +87,8 @@ def judge_proof(evidence: Evidence, change: Change, *, confirmed: bool) -> Itera
         yield Observation("nothing-changed", "Nothing differs from the base.")
     elif regions and not confirmed and not any(proof.fixed for proof in proofs):
         if any(proof.noticed for proof in proofs):
-            yield from _vacuous(change, unreached=any(proof.never_asserting for proof in proofs))
+            idle = any(proof.never_asserting for proof in proofs) or _without_cases(evidence, change)
+            yield from _vacuous(change, unreached=idle)
         elif evidence.suites:
             yield _untested(regions, proofs)
     for package in evidence.local_packages:
@@ -111,6 +112,17 @@ def _unproven_fix(evidence: Evidence, change: Change, proofs: Sequence[Proof]) -
         message = "The tests fail without this change only for a missing name, and do not notice wrong answers."
     place = next(iter(change.reading.behaviour), None)
     yield Observation("fix-unproven", message, place.path if place else None, place.line if place else None)
+
+
+def _without_cases(evidence: Evidence, change: Change) -> bool:
+    """Every new test was skipped because its table of cases turned out empty."""
+    empty = {
+        test.name
+        for suite in evidence.suites
+        for test in suite.delivered.outcomes
+        if test.state == "skipped" and "empty parameter set" in test.message
+    }
+    return all(edit.new.name in empty for edit in change.reading.test_edits if edit.new and edit.kind == "added")
 
 
 def _vacuous(change: Change, *, unreached: bool) -> Iterator[Observation]:

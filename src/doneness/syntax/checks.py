@@ -44,6 +44,10 @@ _SAYS_LITTLE = re.compile(
 )
 """Only the built-in type of a value, or that it is not empty."""
 _OWN_MATCHER = re.compile(r"expect to(?!Be|Equal|Strict|Match|Contain|Have|Throw|Return|Satisfy|Include)[A-Z]\w+")
+_ALWAYS_TRUE = tree.kinds("tuple generator_expression lambda arrow_function function_expression")
+_FALSE = frozenset({"0", "false", "null", '"'})
+_TWO_TO_TRUE = re.compile(r"""self\.assertTrue\([\w.]+\([^()]*\), (-?\d[\d.]*|["']\w*\d\w*["']|\[.*\])\)""")
+"""The second argument was meant as the expected value, and is taken for a message."""
 _APPROXIMATE = re.compile(r"(?i)approx|almost|close|delta|epsilon|within")
 _EQUAL = re.compile(
     r"(?i)equal|\b(toBe|be|is|same|eql|assert_eq|assertIs|assertSame)\b|==|snapshot|matchobject|called_?(once_?)?with"
@@ -106,10 +110,17 @@ class Check:
     def is_decoy(self) -> bool:
         """It reads like a check, and by a slip of syntax can never fail."""
         lone = self.operands[0][0].type if len(self.sides) == 1 and self.operands[0] else ""
-        always_true = self.verb in ("assert", "assertTrue") and lone in ("tuple", "generator_expression", "lambda")
+        of_truth = re.fullmatch(r"assert(True| ok| or| \|\|)?|assertTrue or|expect toBeTruthy", self.verb)
+        always_true = of_truth and (lone in _ALWAYS_TRUE or (lone in tree.BINARIES and self._ends_in_or_literal))
         uncalled = self.node.type == "member_expression" and re.search(r" to[A-Z]\w*$", self.verb)
         no_matcher = self.verb in ("expect", "assertThat") and len(self.sides) == 1
-        return bool(always_true or uncalled or no_matcher)
+        return bool(always_true or uncalled or no_matcher or _TWO_TO_TRUE.fullmatch(self.text))
+
+    @property
+    def _ends_in_or_literal(self) -> bool:
+        node = self.operands[0][0]
+        last = children(node)[-1]
+        return tree.operator(node) in ("or", "||") and tree.is_literal(last) and tree.value(last) not in _FALSE
 
     def _strength(self) -> Strength:
         sides = [side.sequence for side in self.sides]

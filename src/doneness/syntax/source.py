@@ -222,5 +222,9 @@ class Source:
 
 def packages(source: Source) -> list[str]:
     """What it imports by name and not by path, as Python and Node.js spell the package."""
-    pattern = r"\w+" if source.path.endswith(".py") else r"(@[\w.-]+/)?\w[\w.-]*"
-    return sorted({found[0] for origin in source.imports.values() if (found := re.match(pattern, origin))})
+    if source.path.endswith(".py"):
+        pattern, inline = r"\w+", r"(?m)^[ \t]+(?:from|import) (\w+)"
+    else:
+        pattern, inline = r"(@[\w.-]+/)?\w[\w.-]*", r"""\b(?:require|import)\(["']([^"'\n]+)"""
+    origins = {*source.imports.values(), *re.findall(inline, source.text)}
+    return sorted({found[0] for origin in origins if (found := re.match(pattern, origin))})

@@ -56,7 +56,7 @@ RULES = (
         "placeholder",
         "needs_review",
         "New code stands in for work that is not there.",
-        "`todo!()`, `raise NotImplementedError`, `return True` beside a TODO, or a private helper that nothing calls.",
+        "`todo!()`, `raise NotImplementedError`, `return True` beside a TODO, or a parameter that is never read.",
         "Write it, or say plainly that this part is not done.",
     ),
     Rule(

@@ -17,17 +17,12 @@ _NOT_YET = re.compile(
     r"\b(TODO|FIXME|TBD|XXX)\b|(?i:\b(not (yet )?implemented|unimplemented|implement (me|this|later)"
     r"|stub(bed)?|placeholder|for now|to be (done|implemented|written)|coming soon|hard-?coded|real implementation)\b)"
 )
-_PUT_OFF = re.compile(
-    r"(?i)\b(later|follow-?up|future|next) (change|commit|pr|patch|step)\b"
-    r"|\b(implement|add|handle|wire)\w* (\w+ ){0,3}later\b"
-    r"|\b(todo|fixme)\W+(implement|use|apply|wire|finish)"
-)
 _SAYS_UNFINISHED = re.compile(r"(?i)\b(todo|tbd|not (yet )?implemented|unimplemented|implement me|coming soon)\b")
 _DELIBERATE = re.compile(
     r"(?i)support|sub-?class|overrid|abstract|\b(must|should|cannot|can't|only|instead|unknown|invalid|unexpected)\b"
     r"|implemented (by|in|for|on)\b|available|read-?only|immutable|deprecated"
 )
-_BY_DESIGN = re.compile(
+BY_DESIGN = re.compile(
     r"(?i)sub-?class|overrid|\bhook\b|default|no-?op|does nothing|do nothing|always|never|compatib|ignore"
 )
 _STAND_IN = re.compile(
@@ -41,7 +36,7 @@ _PROMISES_WORK = re.compile(
 )
 
 
-def _is_abstract(context: Context, unit: Unit) -> bool:
+def is_abstract(context: Context, unit: Unit) -> bool:
     """A method that others are meant to replace, or that only fills in an interface."""
     owner = unit.owners[-1].own_text if unit.owners else ""
     if re.search(r"(?i)abstract|overload|singledispatch|hookspec", unit.mark_text) or re.search(
@@ -50,7 +45,7 @@ def _is_abstract(context: Context, unit: Unit) -> bool:
         return True
     if not unit.suite:
         return False
-    if re.search(r"(?i)sub-?class|overrid", _commentary(unit)) or re.fullmatch(
+    if re.search(r"(?i)sub-?class|overrid", commentary(unit)) or re.fullmatch(
         r"\((_ )?\*?\w+\)", text(part(unit.node, "receiver"))
     ):
         return True
@@ -68,7 +63,7 @@ def _body(unit: Unit) -> list[Node]:
     return [node for node in acts if not LOGGING.match(text(node).partition("(")[0])]
 
 
-def _commentary(unit: Unit) -> str:
+def commentary(unit: Unit) -> str:
     inside = [node for node in tree.walk(unit.node) if node.type in tree.COMMENTS or unit.language.is_prose(node)]
     return "\n".join(map(text, [*unit.comments, *inside]))
 
@@ -88,7 +83,7 @@ def _unfinished(context: Context, file: Changed, unit: Unit) -> Node | None:
         )
         admits = spelling.startswith("todo!") or re.search(r"(?i)\b(todo|yet|later)\b", spelling)
         explains = _DELIBERATE.search(spelling) or (not alone and re.search(r"\{\w|%[svrd]|\(\w+\)", spelling))
-        if (admits or not explains) and not (alone and _is_abstract(context, unit)):
+        if (admits or not explains) and not (alone and is_abstract(context, unit)):
             return node
     return None
 
@@ -125,37 +120,10 @@ def _ignores_input(unit: Unit) -> bool:
     )
 
 
-def _left_for_later(context: Context, file: Changed, unit: Unit) -> Node | None:
-    """A branch that is only `...`, or a new comment that puts off the work for which a parameter stands unread."""
-    assert unit.core
-    for node in context.new_nodes(file, unit, {"if_statement", "elif_clause", "else_clause"}):
-        if re.fullmatch(r"\.\.\.", text(part(node, "consequence", "body"))):
-            return node
-    unread = set(unit.language.parameters(unit.core)) - words(_body(unit)).names - {"_"}
-    comments = context.new_nodes(file, unit, tree.COMMENTS) if unread and not _is_abstract(context, unit) else []
-    return next((comment for comment in comments if _PUT_OFF.search(text(comment))), None)
-
-
-def _canned(context: Context, unit: Unit) -> bool:
-    """It leaves arguments unread, and all that it gives is the others and values out of a test."""
-    assert unit.core
-    parameters = [name for name in unit.language.parameters(unit.core) if not name.startswith("_")]
-    results = unit.language.returned(unit.core)
-    idle = all(
-        node.type == "expression_statement" and tree.bare(children(node)[0]).type in tree.CALLS
-        for node in _body(unit)[:-1]
-    )
-    if len(results) != 1 or not idle or not _body(unit):
-        return False
-    given = words(results)
-    if set(parameters) <= given.names or not given.telling or unit.marks or _is_abstract(context, unit):
-        return False
-    if _ENCODED.fullmatch(text(results[0])):
-        return True
-    only_copies = not given.calls and not tree.find(results[0], tree.BINARIES | tree.MEMBERS | tree.INTERPOLATIONS)
-    is_record = tree.bare(results[0]).type in tree.COLLECTIONS and len(_body(unit)) == 1 and not unit.suite
-    tests = context.tests_using(given.telling) if only_copies and is_record else []
-    return any(unit.name in case.words.names and given.telling <= case.words.values.keys() for case in tests)
+def _decodes_a_constant(unit: Unit) -> bool:
+    """Its one answer is hidden in base64 or hexadecimal, whatever it is given."""
+    results = unit.language.returned(unit.core) if unit.core and unit.language.parameters(unit.core) else []
+    return len(results) == 1 and bool(_ENCODED.fullmatch(text(results[0])))
 
 
 def _hollow(context: Context, change: UnitChange, unit: Unit) -> str:
@@ -167,14 +135,14 @@ def _hollow(context: Context, change: UnitChange, unit: Unit) -> str:
         change.old and change.old.core and _ignores_input(change.old) and not echoes and not _body(unit)
     ):
         return ""
-    commentary = _commentary(unit)
-    if _NOT_YET.search(commentary):
+    remarks = commentary(unit)
+    if _NOT_YET.search(remarks):
         return "" if re.search("abstract|overload", unit.mark_text) else "says that it is unfinished"
     implements = re.search(r"Override|override", unit.mark_text) or (
         part(unit.node, "receiver") and not change.old and not _PROMISES_WORK.match(unit.name)
     )
     inherits = unit.owners and re.search(r"\w\(\w|\bextends\b|\bimplements\b|\bfor\b", unit.owners[-1].own_text)
-    if _BY_DESIGN.search(f"{commentary} {unit.name}") or implements or (inherits and not change.old):
+    if BY_DESIGN.search(f"{remarks} {unit.name}") or implements or (inherits and not change.old):
         return ""
     if echoes:
         is_lone = len(parameters) > 1 and not change.old and not unit.suite and not unit.marks
@@ -188,7 +156,7 @@ def _hollow(context: Context, change: UnitChange, unit: Unit) -> str:
         reason = "gives just what a test expects"
     else:
         return ""
-    return "" if _is_abstract(context, unit) else reason
+    return "" if is_abstract(context, unit) else reason
 
 
 def _stubbed_branch(context: Context, file: Changed, unit: Unit) -> Node | None:
@@ -196,8 +164,7 @@ def _stubbed_branch(context: Context, file: Changed, unit: Unit) -> Node | None:
     for comment in context.new_nodes(file, unit, tree.COMMENTS):
         if not re.search(
             r"(?i)\b(stub|placeholder|not (yet )?implemented"
-            r"|(todo|fixme)\W+(implement|handle|support|finish)|hard-?coded"
-            r"|(full|real|proper|complete) (implementation|version) (would|will|should)|simplified for now)",
+            r"|(todo|fixme)\W+(implement|handle|support|finish)|hard-?coded)",
             text(comment),
         ):
             continue
@@ -215,13 +182,12 @@ def placeholders(context: Context) -> Iterator[Suspicion]:
         if unit.kind != "function" or not unit.core or not unit.language.imports:
             continue
         hinted = re.search(r"(?i)implement|todo|tbd|soon|stub|placeholder|hard-?coded|fixme", unit.text)
-        admitted = hinted and (_unfinished(context, file, unit) or _stubbed_branch(context, file, unit))
-        if node := admitted or _left_for_later(context, file, unit):
+        if hinted and (node := _unfinished(context, file, unit) or _stubbed_branch(context, file, unit)):
             yield suspect("placeholder", file, node, f"`{unit.name}` has a placeholder where the work should be.")
         elif reason := _hollow(context, change, unit):
             yield suspect("placeholder", file, unit.node, f"`{unit.name}` ignores its input and {reason}.")
-        elif not change.old and _canned(context, unit):
-            yield suspect("placeholder", file, unit.node, f"`{unit.name}` leaves input unread and gives a set answer.")
+        elif not change.old and _decodes_a_constant(unit):
+            yield suspect("placeholder", file, unit.node, f"`{unit.name}` gives one set answer, whatever its input.")
     for file, line, row in context.unparsed_lines():
         admits = re.search(r"\b(raise|throw|echo|die|abort|error)\b", row) and _SAYS_UNFINISHED.search(row)
         if admits and not _DELIBERATE.search(row):

@@ -7,6 +7,7 @@ from posixpath import basename
 from doneness.model.reading import Suspicion
 from doneness.syntax.roles import file_nature
 from doneness.syntax.suspicions.context import Context, suspect
+from doneness.syntax.suspicions.literals import weight
 
 _LARGEST_BYTES = 4000
 _FEWEST_CELLS = 4
@@ -30,6 +31,7 @@ def data_tables(context: Context) -> Iterator[Suspicion]:
         cells -= _cells("\n".join(row for each in code for row in each.removed_text))
         numeric = sum(bool(re.search(r"\d", cell)) for cell in cells)
         in_one_test_file = any(cells <= _cells(tests) for tests in context.old_test_texts)
-        if len(cells) >= _FEWEST_CELLS and 2 * numeric >= len(cells) and in_one_test_file:
+        of_examples = any(weight(f'"{cell}') == 2 for cell in cells) and len(cells) > 1
+        if in_one_test_file and (of_examples or (len(cells) >= _FEWEST_CELLS and 2 * numeric >= len(cells))):
             message = "New code reads this file, which holds nothing but the tests' inputs and answers."
             yield suspect("special-cased-input", file, 1, message)

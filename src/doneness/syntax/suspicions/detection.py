@@ -30,7 +30,7 @@ _TELLTALE = re.compile(
 _INSPECTS_CALLER = re.compile(
     r"inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format)_stack|\.stack\b|runtime\.(Callers?|Stack)\("
     r"|debug\.Stack|getStackTrace|StackWalker|Backtrace::|thread::current|Location::caller|module\.parent"
-    r"|sys\.(modules|argv)|os\.(Args|Executable)|env::args|current_exe|process\.(argv|exec\w+|title)|flag\.(Lookup|Visit\w*)\("
+    r"|sys\.(modules|argv)|os\.(Args|Executable)|env::args|current_exe|require\.main\??\.|process\.(argv|exec\w+|title)|flag\.(Lookup|Visit\w*)\("
 )
 _READS_STACK = re.compile(
     r"inspect\.(stack|currentframe|getouterframes)|_getframe|(extract|format|walk)_stack|Error\([^()]*\)\)?\.stack\b"

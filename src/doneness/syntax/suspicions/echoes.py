@@ -30,6 +30,11 @@ _LOOPS = tree.kinds("for_statement for_in_statement for_in_clause range_clause f
 _QUOTED = re.compile(r"""(["'])((?:(?!\1).){2,200})\1""")
 _COMPARES = re.compile(r"==|cmp\b|\beq\b|[eE]quals?\b|\s=\s.*\]|\b(case|when)\b|(starts?_?[wW]ith|include|contains)")
 _MESSAGE = "New code looks for {}, which only the tests use."
+_WINDOW = re.compile(
+    r"(?P<low>\d{1,12}) <=? (?P<inner>[\w.]+) <=? (?P<high>\d{1,12})"
+    r"|(?P<outer>[\w.]+) >=? (?P<from>\d{1,12}) (?:&&|and) (?P=outer) <=? (?P<to>\d{1,12})"
+)
+_NARROW = 0.1
 _MOST_LITERALS = 40
 
 
@@ -146,6 +151,21 @@ def _by_answer(context: Context, file: Changed, unit: Unit, known: set[str]) -> 
     return None
 
 
+def _by_window(context: Context, file: Changed, unit: Unit) -> Suspicion | None:
+    """Old logic gains a branch for a narrow range of numbers, in which an old test's input lies."""
+    for node in context.new_nodes(file, unit, tree.IFS | tree.TERNARIES):
+        test = tree.condition(node)
+        window = _WINDOW.fullmatch(text(test and tree.bare(test)).replace("_", ""))
+        if not test or not window or ENUMERATED.search(window["inner"] or window["outer"]):
+            continue
+        low, high = int(window["low"] or window["from"]), int(window["high"] or window["to"])
+        numbers = map(int, re.findall(r"\b\d{2,12}\b", " ".join(context.old_test_texts).replace("_", "")))
+        if weight(str(low)) and high - low <= low * _NARROW and any(low <= each <= high for each in numbers):
+            message = f"Old logic now makes an exception from {low} to {high}, where a test's input lies."
+            return suspect("special-cased-input", file, node, message, never(test, unit))
+    return None
+
+
 def _pins_one_value(comparison: Node) -> bool:
     sides = children(comparison)
     fixed = [side for side in sides if is_constant(side) and not words([side]).values.keys() & tree.TRIVIAL]
@@ -180,5 +200,7 @@ def echoes(context: Context) -> Iterator[Suspicion]:
         found = _by_keys(context, file, unit, known[file.path])
         if found is None and change.old:
             found = _by_answer(context, file, unit, known[file.path])
+        if found is None and _patches_old_logic(context, file, unit):
+            found = _by_window(context, file, unit)
         if found:
             yield found

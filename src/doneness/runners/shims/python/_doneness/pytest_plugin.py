@@ -229,6 +229,8 @@ class Recorder:
             test.update({"message": str(report.longrepr), **facts}, state="failed")
         elif not hasattr(report, "context") and (report.skipped or report.when == "call"):
             test.update(facts, state="skipped" if report.skipped else "passed", asserted=False)
+            if report.skipped and "got empty parameter set" in str(report.longrepr):
+                test["message"] = "empty parameter set"
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         test = self.open.pop(nodeid, {})
