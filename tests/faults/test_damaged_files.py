@@ -21,12 +21,16 @@ from doneness.evals import tasks as eval_tasks
 from doneness.evals.configuration import read_configuration
 from doneness.evals.imports import read_results
 from doneness.evals.tables import read_table
+from doneness.gate.mergen_ledger import mergen_graph
+from doneness.gate.supervision import lint
+from doneness.gate.terms import Terms
 from doneness.ledger.attestation import open_attestation
 from doneness.ledger.chain import open_ledger
 from doneness.ledger.reviews import import_review
 from doneness.meter.exchange import read_export
 from doneness.model.globs import matcher
 from doneness.repo.events import event_start
+from doneness.repo.repository import find_repository
 from doneness.runners.events import merge, read_reports
 from doneness.runners.junit import read_junit
 from doneness.runners.launch import Launch
@@ -137,6 +141,7 @@ READERS = {
     "results-": read_results,
     "eval-task": lambda path: eval_tasks.load_tasks(str(path)),
     "eval-config": read_configuration,
+    "ledger-mergen": lambda path: list(mergen_graph(path).nodes.values()),
     "ci-event": lambda _: event_start([]),
 }
 
@@ -165,3 +170,10 @@ def test_a_damaged_attestation_or_review_is_read_or_refused(shop, tmp_path):
     assert crashes(open_attestation, inputs) == []
     with open_ledger(tmp_path) as ledger:
         assert crashes(through(tmp_path / "review", lambda path: import_review(ledger, path)), inputs) == []
+
+
+@pytest.mark.parametrize("name", ["report-mergen", "decision-mergen"])
+def test_a_damaged_report_of_mergens_is_linted_or_refused(shop, tmp_path, name):
+    repo, terms = find_repository(shop.start().root), Terms(folder=shop.root)
+    read = through(tmp_path / SAMPLES[name]["file"], lambda path: lint(repo, path, terms))
+    assert crashes(read, damaged(SAMPLES[name]["text"].encode(), name, 40)) == []

@@ -13,11 +13,13 @@ from doneness.errors import InputError
 from doneness.files.reading import read_file
 from doneness.files.upkeep import DAY, trim
 from doneness.ledger import chain
+from doneness.repo.pruning import prune
 from doneness.repo.repository import find_repository
 from doneness.repo.snapshot import take_snapshot
 from doneness.repo.trees import TreeFiles, diff
 from doneness.verify.api import verify
 from doneness.verify.request import Request
+from doneness.verify.upkeep import trim_snapshots
 
 
 def test_the_manual_gives_each_limit_as_the_code_has_it():
@@ -115,3 +117,32 @@ def test_snapshots_over_the_cap_go_unless_the_ledger_needs_them(project, tmp_pat
     project.write({"deep/er/file": contents["unrecorded"]})
     assert take_snapshot(repo) == trees["unrecorded"]
     assert is_whole("unrecorded")
+
+
+def make_old(folder):
+    for path in folder.rglob("*"):
+        os.utime(path, (0, 0))
+
+
+@pytest.mark.parametrize(("recorded_in", "trimmed_with"), [("", "team.db"), ("team.db", "")])
+def test_a_snapshot_that_the_other_ledger_needs_is_kept(project, tmp_path, monkeypatch, recorded_in, trimmed_with):
+    project.commit({"a": "1"})
+    project.write({"a": "2"})
+    monkeypatch.setenv("DONENESS_DB", recorded_in and str(tmp_path / recorded_in))
+    snapshot = verify(Request(folder=project.root, execute=False)).snapshot
+    make_old((repo := find_repository(project.root)).state_dir)
+    monkeypatch.setenv("DONENESS_DB", trimmed_with and str(tmp_path / trimmed_with))
+    monkeypatch.setattr(limits, "SNAPSHOTS_CAP", 1)
+    with chain.open_ledger(repo.state_dir) as ledger:
+        trim_snapshots(repo, ledger)
+    assert repo.git("show", f"{snapshot}:a") == "2"
+
+
+def test_an_old_snapshot_that_is_in_use_again_is_not_pruned(project):
+    project.commit({"a": "1"})
+    project.write({"a": "2"})
+    snapshot = take_snapshot(repo := find_repository(project.root))
+    make_old(repo.state_dir)
+    assert take_snapshot(repo) == snapshot
+    prune(repo, ())
+    assert repo.git("show", f"{snapshot}:a") == "2"

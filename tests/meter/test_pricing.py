@@ -143,3 +143,9 @@ def test_one_trace_is_priced_with_its_subagents_and_each_call_once(tmp_path):
     write_lines(tmp_path / "s1" / "subagents" / "agent-x.jsonl", [reply("a", **side), reply("b", **side)])
     total = price_trace(write_lines(tmp_path / "s1.jsonl", [reply("a", output=1), reply("a")]))
     assert (total.calls, total.usd, total.tokens.output) == (2, approx(0.015), 200)
+
+
+def test_a_price_for_a_model_with_no_name_is_refused(tmp_path):
+    (tmp_path / "prices.toml").write_text('[[models]]\nname = ""\ninput = 1\noutput = 2\n')
+    with pytest.raises(InputError, match=r"models\[0\]\.name"):
+        load_prices(tmp_path / "prices.toml")

@@ -30,6 +30,8 @@ splitIndex = true
 untrackedCache = true
 [feature]
 manyFiles = true
+[index]
+skipHash = false # Together with a split index, it makes git itself lose entries.
 [color]
 ui = always
 grep = always

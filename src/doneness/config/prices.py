@@ -18,7 +18,7 @@ Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
 class ModelPrice(Struct, frozen=True, forbid_unknown_fields=True):
     """Dollars per million tokens. Of the entries that fit a call, the last one counts."""
 
-    name: str
+    name: Annotated[str, Meta(min_length=1)]
     same_as: str = ""
     """Prices it as this listed model, in place of rates."""
     input: Dollars | None = None

@@ -4,15 +4,14 @@ Its own two files are the only ones left out, and what it says of them is believ
 """
 
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from doneness.files.scratch import scratch_folder
 from doneness.ledger.attestation import AlteredError, Attestation, open_attestation
 from doneness.ledger.documents import read_document
 from doneness.model.attestation import OUTPUT_FILES
 from doneness.model.result import Result
-from doneness.repo.git import join_nul, split_nul
+from doneness.repo.editing import Trees
+from doneness.repo.git import split_nul
 from doneness.repo.repository import Repository
 from doneness.repo.snapshot import take_snapshot
 from doneness.repo.trees import changed_entries
@@ -52,7 +51,9 @@ def _changed_snapshot(repo: Repository, attestation: Attestation, path: Path) ->
     # The two files may have been committed since, or brought in from the job that wrote them.
     dropped = [*own, *_pair_around(repo, path)]
     source = repo.find(result.head or "") if own else None
-    if dropped and _edited_tree(repo, now, dropped, _entries(repo, source, own) if source else b"") == result.snapshot:
+    trees = Trees(repo)
+    as_they_were = trees.entries(repo.empty_tree, dropped) | (trees.entries(source, own) if source else {})
+    if trees.put(now, as_they_were) == result.snapshot:
         return ""
     if repo.find(result.snapshot) is None:
         return f"it is about the snapshot {result.snapshot[:12]}, and the files are now {now[:12]}"
@@ -74,16 +75,3 @@ def _pair_around(repo: Repository, path: Path) -> list[str]:
     if path.name != OUTPUT_FILES[0] or not folder.is_relative_to(repo.root):
         return []
     return [str(PurePosixPath(folder.relative_to(repo.root)) / name) for name in OUTPUT_FILES]
-
-
-def _entries(repo: Repository, commit: str, paths: Sequence[str]) -> bytes:
-    return repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths)
-
-
-def _edited_tree(repo: Repository, tree: str, dropped: Sequence[str], entries: bytes) -> str:
-    removals = join_nul(f"0 {'0' * len(tree)}\t{path}" for path in dropped)
-    with scratch_folder() as scratch:
-        env = {**repo.writing_snapshots(), "GIT_INDEX_FILE": str(scratch / "index")}
-        repo.run("read-tree", tree, env=env)
-        repo.run("update-index", "-z", "--index-info", env=env, stdin=removals + entries)
-        return repo.run("write-tree", "--missing-ok", env=env).decode().strip()

@@ -32,6 +32,7 @@ from doneness.ledger.documents import read_document, write_document
 from doneness.ledger.keys import KEY_VARIABLE, load_key
 from doneness.model.attestation import OUTPUT_FILES
 from doneness.model.result import Result
+from doneness.repo.git import require_git
 from doneness.repo.repository import Repository
 from doneness.repo.trees import TreeFiles
 from doneness.verify.api import verify
@@ -145,6 +146,7 @@ def _judged(repo: Repository, proposal: Proposal, claimed: str | None) -> tuple[
     if _precedes(repo, base, proposal.commit):
         return base, proposal.commit
     # GitHub's trial merge may be gone by now, so it is made again.
+    require_git((2, 38), "making the trial merge again")
     tree = repo.run("merge-tree", "--write-tree", base, proposal.commit, ok=(0, 1)).decode(errors="replace").split()[0]
     return base, write_commit(repo, tree, "Trial merge", base, proposal.commit)
 

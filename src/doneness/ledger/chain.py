@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -19,6 +19,8 @@ from doneness.store.connect import connect
 from doneness.store.database import Database, Parameters, StoreError
 from doneness.store.migrations import migrate
 
+SHARED_MARK = "recorded-elsewhere"
+"""Present once a shared ledger has entries about the repository, which may name its snapshots."""
 FILE_NAME = "ledger.db"
 INDEXED = ("snapshot", "session", "task", "subject", "kind", "at", "project")
 """From the most selective to the least."""
@@ -63,7 +65,15 @@ def ledger_exists(state_dir: Path) -> bool:
 
 
 def open_ledger(state_dir: Path) -> "Ledger":
-    elsewhere = shared_location()
+    return _open(state_dir, shared_location())
+
+
+def open_local_ledger(state_dir: Path) -> "Ledger":
+    """The repository's own, even while a shared one is named."""
+    return _open(state_dir, "")
+
+
+def _open(state_dir: Path, elsewhere: str) -> "Ledger":
     database = connect(elsewhere or str(state_dir / FILE_NAME))
     try:
         migrate(database, "ledger", MIGRATIONS)
@@ -114,6 +124,9 @@ class Ledger:
                 [(entry.seq, output.encode()) for entry, output in zip(entries, outputs, strict=True) if output],
             )
             self.database.execute("UPDATE head SET seq = ?, hash = ?", [head.seq, head.hash])
+        if self.shared:
+            with suppress(OSError):
+                (self.state_dir / SHARED_MARK).touch()
         return entries
 
     def _link(self, head: Head, at: str, draft: Draft, output: str) -> Entry:

@@ -110,6 +110,7 @@ def files_state(folders: Iterable[Path]) -> str:
                 if entry.is_dir(follow_symlinks=False):
                     if not is_cache(entry.name):
                         pending.append(entry.path)
+                        facts.append(entry.name)
                 elif not is_cache(entry.name):
                     info = entry.stat(follow_symlinks=False)
                     facts.append(f"{entry.name} {info.st_mode} {info.st_size} {info.st_mtime_ns}")

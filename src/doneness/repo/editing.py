@@ -1,15 +1,18 @@
 """Making trees from trees, with no checkout. New objects go to the repository's snapshot store."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from doneness.files.scratch import scratch_folder
-from doneness.model.evaluation import Changes
-from doneness.repo.git import join_nul, split_nul
+from doneness.repo.git import GitError, join_nul, split_nul
 from doneness.repo.repository import Repository
 from doneness.repo.trees import Entry, changed_entries
+
+if TYPE_CHECKING:
+    from doneness.model.evaluation import Changes
 
 _AS_WRITTEN = ("-c", "core.autocrlf=false", "-c", f"core.excludesFile={os.devnull}")
 
@@ -24,7 +27,7 @@ class Trees:
     def patch(self, old: str, new: str) -> bytes:
         return self.repo.run("diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", old, new)
 
-    def apply(self, tree: str, changes: Changes) -> str:
+    def apply(self, tree: str, changes: "Changes") -> str:
         if changes.patch:
             with self._index(tree) as env:
                 self.repo.run("apply", "--cached", "--whitespace=nowarn", "-", env=env, stdin=changes.patch)
@@ -33,9 +36,14 @@ class Trees:
 
     def rewrite(self, tree: str, files: Mapping[str, bytes]) -> str:
         """Other contents for files that are there, which keep their modes."""
-        listed = split_nul(self.repo.run("--literal-pathspecs", "ls-tree", "-z", tree, "--", *files))
-        modes = {line.partition("\t")[2]: line.partition(" ")[0] for line in listed}
-        return self.put(tree, {path: self._blob(data)._replace(mode=modes[path]) for path, data in files.items()})
+        old = self.entries(tree, list(files))
+        return self.put(tree, {path: self._blob(data)._replace(mode=old[path].mode) for path, data in files.items()})
+
+    def entries(self, tree: str, paths: Sequence[str]) -> dict[str, Entry]:
+        """One for each of these files, whether or not it exists."""
+        listed = split_nul(self.repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", *paths))
+        found = {path: Entry(*facts.split()[::2]) for facts, _, path in (line.partition("\t") for line in listed)}
+        return {path: found.get(path, Entry("000000", "0" * len(self.repo.empty_tree))) for path in paths}
 
     def put(self, tree: str, entries: Mapping[str, Entry]) -> str:
         """An entry that does not exist removes its path."""
@@ -60,8 +68,11 @@ class Trees:
             names = [str(folder / str(place)) for place in range(3)]
             for name, entry in zip(names, (ours, base, theirs), strict=True):
                 Path(name).write_bytes(self.read(entry))
-            merged = self.repo.run("merge-file", "--stdout", "--theirs", *names, ok=(0, 255))
-        return self._blob(merged)._replace(mode=theirs.mode) if merged else theirs
+            try:
+                merged = self.repo.run("merge-file", "--stdout", "--theirs", *names)
+            except GitError:
+                return theirs  # Not text.
+        return self._blob(merged)._replace(mode=theirs.mode)
 
     def read(self, entry: Entry) -> bytes:
         return self.repo.run("cat-file", "blob", entry.id) if entry.exists and not entry.is_submodule else b""

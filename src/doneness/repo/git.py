@@ -1,11 +1,14 @@
 """The one way to call git. Hooks import this at every stop, so it imports little."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from doneness.errors import InputError
+
+OLDEST_GIT = (2, 31)
 
 # These say where git and its settings are. Every other GIT_* names a repository, an index or a way of printing.
 _KEPT = (
@@ -21,17 +24,27 @@ _KEPT = (
 )
 _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
+    # The repositories that we make are also read by the git of a container, which may be older.
+    "GIT_DEFAULT_HASH": "sha1",
+    "GIT_DEFAULT_REF_FORMAT": "files",
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
+# Those that our commands can fire. A hook that is defined in the settings runs whatever core.hooksPath says.
+_HOOKS = (
+    *("commit-msg", "post-checkout", "post-index-change", "post-merge"),
+    *("pre-merge-commit", "pre-push", "prepare-commit-msg", "reference-transaction"),
+)
 _SETTINGS = (
     "apply.ignoreWhitespace=no",
+    "color.diff=false",
+    "color.grep=false",
     "color.ui=false",
     "core.checkStat=default",
-    "core.fsmonitor=false",
+    "core.fsmonitor=",  # Before 2.36, `false` names a program to run.
     f"core.hooksPath={os.devnull}",
     "core.ignoreStat=false",
     "core.quotePath=false",
@@ -41,6 +54,9 @@ _SETTINGS = (
     "core.untrackedCache=false",
     "diff.suppressBlankEmpty=false",
     "gc.auto=0",
+    "grep.column=false",
+    "grep.lineNumber=false",
+    *(f"hook.{event}.enabled=false" for event in _HOOKS),
     "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
     "maintenance.auto=false",
@@ -97,6 +113,14 @@ def run_git(
     args: Sequence[str], cwd: Path, env: Mapping[str, str] | None = None, stdin: bytes = b"", ok: Sequence[int] = (0,)
 ) -> bytes:
     return finish_git(start_git(args, cwd, env), stdin, ok)
+
+
+def require_git(oldest: tuple[int, int] = OLDEST_GIT, purpose: str = "doneness") -> str:
+    """Gives the version as git words it. It costs a process, so the usual path goes without."""
+    version = run_git(["version"], Path(os.sep)).decode(errors="replace").strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
+        raise InputError(f"{version} is too old for {purpose}; install git {oldest[0]}.{oldest[1]} or later.")
+    return version
 
 
 def split_nul(output: bytes) -> list[str]:

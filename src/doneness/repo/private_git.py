@@ -54,7 +54,7 @@ def _create(repo: Repository, git_dir: Path, head: str | None) -> None:
 
 
 def _config(repo: Repository) -> str:
-    lines = ["[core]", "bare = false", "fsmonitor = false", "[gc]", "auto = 0"]
+    lines = ["[core]", "bare = false", "fsmonitor =", "[gc]", "auto = 0"]
     if repo.hash_name != "sha1":
         lines += ["[core]", "repositoryformatversion = 1", "[extensions]", f"objectformat = {repo.hash_name}"]
     for record in (repo.ask("config", "--local", "-z", "--get-regexp", _SHARED_SETTINGS) or "").split("\0")[:-1]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from doneness.errors import InputError
 from doneness.files.atomic import replace_file
-from doneness.repo.git import GitError, finish_git, quoted, run_git, start_git, subcommand
+from doneness.repo.git import GitError, finish_git, quoted, require_git, run_git, start_git, subcommand
 from doneness.repo.status import ARGUMENTS, Status
 
 # Only these see our snapshots. A command that writes would leave the user's history depending on our object store.
@@ -164,9 +164,10 @@ class Repository:
 
 def find_repository(start: Path) -> Repository | None:
     folder = start.parent if start.is_file() else start
-    query = ("rev-parse", "--show-object-format", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+    # A git that is too old does not know --path-format, and prints it as one more line.
+    query = ("--path-format=absolute", "--show-object-format", "--show-toplevel", "--git-dir", "--git-common-dir")
     try:
-        hash_name, root, git_dir, common_dir = os.fsdecode(run_git(query, folder)).split("\n")[:-1]
+        hash_name, root, git_dir, common_dir = os.fsdecode(run_git(("rev-parse", *query), folder)).split("\n")[:-1]
     except GitError as error:
         if "not a git repository (or any" in error.said:
             return None
@@ -174,10 +175,9 @@ def find_repository(start: Path) -> Repository | None:
             raise InputError(f"{start} is inside git's own files; run this in a checkout.") from None
         raise
     except ValueError:
+        require_git()
         raise InputError(f"The path {str(start)!r} has a line break in it; rename that folder.") from None
-    if hash_name not in _EMPTY_TREES:
-        raise InputError("This git is too old; install version 2.31 or later.")
-    return Repository(Path(root), Path(git_dir), (folder / common_dir).resolve(), hash_name)
+    return Repository(Path(root), Path(git_dir), Path(common_dir), hash_name)
 
 
 def project_at(folder: Path) -> Repository:
@@ -196,6 +196,7 @@ def plain_folder(root: Path) -> Repository:
     exclude.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(git_dir / "init.lock"):
         if not exclude.exists():
+            require_git()
             for stale in git_dir.glob("[cH]*.lock"):  # Of `config` and `HEAD`, if an earlier start was killed.
                 stale.unlink()
             location = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)}
@@ -214,8 +215,10 @@ def require_settled(repo: Repository) -> None:
         "CHERRY_PICK_HEAD": "cherry-pick",
         "REVERT_HEAD": "revert",
     }
+    in_tables = (repo.git_dir / "reftable").is_dir()  # There, the last two are not files.
     for marker, operation in operations.items():
-        if (repo.git_dir / marker).exists() and repo.git("ls-files", "--unmerged"):
+        under_way = (repo.git_dir / marker).exists() or (in_tables and marker.isupper() and repo.find(marker))
+        if under_way and repo.git("ls-files", "--unmerged"):
             raise InputError(
                 f"A {operation} stopped at a conflict; resolve it and run `git {operation} --continue`, "
                 f"or run `git {operation} --abort`."

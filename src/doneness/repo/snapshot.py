@@ -144,7 +144,14 @@ def _recall(repo: Repository, memo: Path, key: str) -> str | None:
         known, tree, stored = memo.read_text().split()
     except (OSError, ValueError):
         return None
-    return tree if known == key and (stored == "0" or _is_stored(repo, tree)) else None
+    if known != key:
+        return None
+    if stored != "0":
+        try:
+            os.utime(repo.store / tree[:2] / tree[2:])  # It is in use again, and pruning spares what is recent.
+        except OSError:
+            return None
+    return tree
 
 
 def _is_stored(repo: Repository, object_id: str) -> bool:

@@ -1,6 +1,5 @@
 """Whether this machine and repository are fit to verify in. What was not run is unproven, never fine."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from doneness.ledger.chain import ledger_exists, open_ledger
 from doneness.ledger.upkeep import check_chain
 from doneness.model.run import Run
 from doneness.model.settings import Suite
-from doneness.repo.git import run_git
+from doneness.repo.git import require_git
 from doneness.repo.repository import Repository, require_settled
 from doneness.repo.snapshot import take_snapshot
 from doneness.session.diagnosis import Diagnosis, problem_from
@@ -17,8 +16,6 @@ from doneness.session.doctor_hooks import examine_hooks
 from doneness.verify import setup
 from doneness.verify.request import Progress
 from doneness.verify.subject import require_repository
-
-_OLDEST_GIT = (2, 29)
 
 
 def examine(folder: Path, seconds: float, progress: Progress) -> list[Diagnosis]:
@@ -43,11 +40,7 @@ def _guarded(name: str, look: Callable[[], Iterable[Diagnosis]]) -> list[Diagnos
 
 
 def _git() -> Iterator[Diagnosis]:
-    version = run_git(["version"], Path(Path.cwd().anchor)).decode().strip()
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        yield Diagnosis("git", "problem", f"{version} is too old.", "Install git {}.{} or later.".format(*_OLDEST_GIT))
-    else:
-        yield Diagnosis("git", "ok", version)
+    yield Diagnosis("git", "ok", require_git())
 
 
 def _repository(repo: Repository) -> Iterator[Diagnosis]:

@@ -72,7 +72,9 @@ def _suites(subject: Subject, request: Request) -> tuple[Settings, list[Suite]]:
 
 def _sizes(subject: Subject, suite: Suite) -> dict[str, int]:
     records = (record.split("\t", 1) for record in split_nul(subject.repo.run("ls-tree", "-rlz", subject.snapshot)))
-    return {path: int(facts.split()[3].replace("-", "0")) for facts, path in records if within(path, suite.path)}
+    sizes = {path: facts.split()[3] for facts, path in records if within(path, suite.path)}
+    # A submodule has "-" for a size, and a file that a partial clone lacks has "BAD".
+    return {path: int(size) if size.isdigit() else 0 for path, size in sizes.items()}
 
 
 def _share(sizes: dict[str, int], number: int, total: int) -> Selection | None:

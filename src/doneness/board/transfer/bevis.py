@@ -9,6 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from doneness.board.people import among
 from doneness.board.transfer.archive import Archive, Record
 from doneness.errors import InputError
@@ -25,10 +27,24 @@ _FIELDS = "id|title|description|acceptance|assignee"
 
 def read_bevis(path: Path) -> Archive:
     try:
-        tables = _tables(path)
-        return _archive(tables)
-    except (sqlite3.Error, KeyError, TypeError, ValueError) as error:
+        archive = _archive(_tables(path))
+        _require_types(archive)
+    except (sqlite3.Error, msgspec.ValidationError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a whole bevis database ({error}); give a .bevis/bevis.db file.") from None
+    return archive
+
+
+def _require_types(archive: Archive) -> None:
+    """SQLite lets any cell hold any type, and an entry that cannot be read back would be in the ledger for good."""
+    parts = [part for record in archive.records for part in (record.task, *record.history)]
+    for part in (*parts, *archive.history, *archive.agents):
+        msgspec.json.decode(msgspec.json.encode(part), type=type(part))
+
+
+def _row(cells: sqlite3.Row) -> Row:
+    return {
+        name: cell.decode(errors="replace") if isinstance(cell, bytes) else cell for name, cell in dict(cells).items()
+    }
 
 
 def _tables(path: Path) -> dict[str, list[Row]]:
@@ -42,7 +58,7 @@ def _tables(path: Path) -> dict[str, list[Row]]:
             database.text_factory = lambda data: data.decode(errors="replace")
             present = {"job"} | {row[0] for row in database.execute("SELECT name FROM sqlite_master")}
             return {
-                table: [dict(row) for row in database.execute(f"SELECT * FROM {table}")] if table in present else []
+                table: [_row(row) for row in database.execute(f"SELECT * FROM {table}")] if table in present else []
                 for table in _TABLES
             }
 

@@ -1,7 +1,6 @@
 """Inspect AI logs, as one JSON document or as a zip with one file for each sample."""
 
 import sys
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -91,20 +90,20 @@ def archive_records(path: Path) -> Iterator[Record | None]:
     """The header, then each sample; None for a member that cannot be read."""
     if sys.version_info >= (3, 14):
         import zipfile
-
-        from compression.zstd import ZstdError
     else:
-        from backports.zstd import ZstdError, zipfile
+        from backports.zstd import zipfile
 
     try:
         archive = zipfile.ZipFile(path)
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise InputError(f"{path} is a damaged zip file; copy it again.") from None
     with archive:
         names = dict.fromkeys(archive.namelist())
         header = [name for name in HEADERS if name in names][:1]
         for name in header and header + [name for name in names if name.startswith("samples/")]:
             try:
-                yield values.parse(archive.read(name)) if archive.getinfo(name).file_size < LARGEST_DOCUMENT else None
-            except (ValueError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, ZstdError):
-                yield None
+                fits = archive.getinfo(name).file_size < LARGEST_DOCUMENT
+                record = values.parse(archive.read(name)) if fits else None
+            except Exception:  # Each method of compression has errors of its own, and so does a password.
+                record = None
+            yield record

@@ -100,5 +100,5 @@ def database_messages(path: Path) -> Iterator[Record | None]:
                     yield {"info": info, "parts": [values.parse(row[4].encode()) for row in rows if row[4]]}
                 except (ValueError, TypeError, AttributeError):
                     yield None
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeError) as error:  # SQLite's own message may quote the damaged bytes.
         raise InputError(f"{path} is not a readable OpenCode database ({error}); try `opencode export`.") from None
