@@ -356,12 +356,12 @@ def test_a_reference_to_a_credential_is_fine(command):
 
 def test_agents_are_registered_probed_and_removed(shop, board):
     register_agent(board, Agent("mine", f'[ "$DONENESS_PROBE" = 1 ] && echo ready || {WRITES_ITS_FILE}'), "ada")
-    assert (probe := probe_agent(board, "mine")).ok
+    assert (probe := probe_agent(board, "mine")).status == "ok"
     assert probe.detail.endswith("ready")
     task = add(board, "Task", writes("1.md"))
     assert statuses(drain(board, "mine")) == {task: "closed"}
     broken = probe_agent(board, "echo no model >&2; exit 3")
-    assert (broken.ok, broken.detail) == (False, "it exited 3: no model")
+    assert (broken.status, broken.detail) == ("problem", "it exited 3: no model")
     assert "doneness work agent add" in broken.fix
     remove_agent(board, "mine", "ada")
     assert registered_agents(board) == []

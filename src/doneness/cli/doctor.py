@@ -2,23 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from doneness.board.board import has_board, open_board
-from doneness.board.probe import probe_agent
-from doneness.board.registry import registered_agents
+from doneness.board.probe import examine_agents
 from doneness.cli.options import timeout_option
 from doneness.cli.output import json_option, live_progress, print_json, print_styled
 from doneness.cli.values import PATH, Duration
 from doneness.config.hosts import load_hosts
-from doneness.errors import DonenessError
+from doneness.model.diagnosis import Diagnosis
 from doneness.repo.repository import find_repository
 from doneness.report import hosts as host_table
 from doneness.report.wording import one_line
-from doneness.session.diagnosis import Diagnosis, problem_from
 from doneness.session.doctor import examine
 
 _COLOURS = {"ok": "green", "problem": "red", "unproven": "yellow"}
@@ -37,10 +33,7 @@ def command(timeout: float, agents: tuple[str, ...], hosts: bool, files: tuple[P
         return 0
     with live_progress() as progress:
         found = examine(Path(), math.ceil(timeout), progress)
-    try:
-        found += _agents(agents)
-    except DonenessError as error:
-        found += [problem_from("agents", error)] * bool(agents)
+    found += examine_agents(Path.cwd(), agents)
     tally = Counter[str](line.status for line in found)
     if as_json:
         print_json({"ok": not tally["problem"], "checks": found})
@@ -49,20 +42,6 @@ def command(timeout: float, agents: tuple[str, ...], hosts: bool, files: tuple[P
         summary = ", ".join(f"{tally[status]} {status}" for status in _COLOURS)
         print_styled("\n".join([*(_rendered(line, width) for line in found), "", summary]))
     return 1 if tally["problem"] else 0
-
-
-def _agents(asked: tuple[str, ...]) -> Iterator[Diagnosis]:
-    repo = find_repository(Path())
-    if not asked and not (repo and has_board(repo)):
-        return
-    with open_board(Path.cwd()) as board:
-        for name in asked:
-            probe = probe_agent(board, name)
-            yield Diagnosis(f"agent {name[:30]}", "ok" if probe.ok else "problem", probe.detail, probe.fix)
-        for agent in registered_agents(board):
-            if agent.name not in asked:
-                fix = f"Run `doneness doctor --agent {agent.name}`."
-                yield Diagnosis(f"agent {agent.name}", "unproven", "It was not started.", fix)
 
 
 def _rendered(line: Diagnosis, width: int) -> str:

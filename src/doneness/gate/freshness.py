@@ -10,6 +10,7 @@ from doneness.ledger.attestation import AlteredError, Attestation, open_attestat
 from doneness.ledger.documents import read_document
 from doneness.model.attestation import OUTPUT_FILES
 from doneness.model.result import Result
+from doneness.model.words import first_few, short_id
 from doneness.repo.editing import Trees
 from doneness.repo.git import split_nul
 from doneness.repo.repository import Repository
@@ -56,11 +57,10 @@ def _changed_snapshot(repo: Repository, attestation: Attestation, path: Path) ->
     if trees.put(now, as_they_were) == result.snapshot:
         return ""
     if repo.find(result.snapshot) is None:
-        return f"it is about the snapshot {result.snapshot[:12]}, and the files are now {now[:12]}"
+        return f"it is about the snapshot {short_id(result.snapshot)}, and the files are now {short_id(now)}"
     differing = list(changed_entries(repo, result.snapshot, now))
     changed = [name for name in differing if name not in dropped] or differing
-    more = f" and {len(changed) - MOST_NAMED} more" if len(changed) > MOST_NAMED else ""
-    return f"{', '.join(changed[:MOST_NAMED])}{more} changed since it was written"
+    return f"{first_few(changed, MOST_NAMED)} changed since it was written"
 
 
 def _lies_at(path: Path, attestation: Attestation) -> bool:

@@ -6,12 +6,13 @@ from pathlib import Path
 from doneness.errors import DonenessError
 from doneness.ledger.chain import ledger_exists, open_ledger
 from doneness.ledger.upkeep import check_chain
+from doneness.model.diagnosis import Diagnosis, problem_from
 from doneness.model.run import Run
 from doneness.model.settings import Suite
+from doneness.model.words import short_id
 from doneness.repo.git import require_git
 from doneness.repo.repository import Repository, require_settled
 from doneness.repo.snapshot import take_snapshot
-from doneness.session.diagnosis import Diagnosis, problem_from
 from doneness.session.doctor_hooks import examine_hooks
 from doneness.verify import setup
 from doneness.verify.request import Progress
@@ -45,7 +46,7 @@ def _git() -> Iterator[Diagnosis]:
 
 def _repository(repo: Repository) -> Iterator[Diagnosis]:
     require_settled(repo)
-    yield Diagnosis("repository", "ok", f"{repo.root}, at snapshot {take_snapshot(repo)[:12]}")
+    yield Diagnosis("repository", "ok", f"{repo.root}, at snapshot {short_id(take_snapshot(repo))}")
 
 
 def _tests(folder: Path, seconds: float, progress: Progress) -> Iterator[Diagnosis]:

@@ -11,8 +11,8 @@ from doneness.agents.hooking.entries import our_entries
 from doneness.agents.hooking.protocol import Client, Obstacle
 from doneness.agents.hooking.table import CLIENTS, GIT, NAMES
 from doneness.errors import InputError
+from doneness.model.diagnosis import Diagnosis, problem_from
 from doneness.repo.repository import Repository
-from doneness.session.diagnosis import Diagnosis, problem_from
 from doneness.session.install import chained_to, git_hook, is_our_git_hook, scopes_of, settings_file
 from doneness.session.pause import current_pause
 from doneness.session.state import fired_mark
