@@ -11,8 +11,8 @@ from doneness.repo.disk import entries, text_of, walk
 from doneness.repo.environments import environment_at
 from doneness.repo.kinds import Kind, is_cache
 from doneness.repo.repository import Repository
+from doneness.repo.status import INSTALL_MARKERS
 
-_INSTALL_MARKERS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
 _INSTALL_SECONDS = 2
 
 
@@ -40,7 +40,7 @@ def _node_package(folder: Path, name: str) -> Installed | None:
     place = folder / name
     if not place.is_dir() or "node_modules" not in place.resolve().parts:
         return None  # Absent, or a link to the project's own files.
-    markers = [folder / marker for marker in _INSTALL_MARKERS if (folder / marker).exists()]
+    markers = [folder / marker for marker in INSTALL_MARKERS if (folder / marker).exists()]
     installed_at = max((marker.stat().st_mtime for marker in markers), default=float("inf"))
     files = (place / file for file in walk(place, ".", lambda entry: is_cache(entry) or entry == "node_modules"))
     sources = (file for file in files if file.suffix in (".js", ".cjs", ".mjs") and file.is_file())

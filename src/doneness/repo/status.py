@@ -9,6 +9,7 @@ ARGUMENTS = (
     *("--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"),
 )
 
+INSTALL_MARKERS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
 # A tool writes one of these at the top of a folder that it owns. Such a folder is nobody's work, ignored or not.
 _MARKERS = (
     "/pyvenv.cfg",
@@ -16,7 +17,7 @@ _MARKERS = (
     "/CACHEDIR.TAG",
     "/.rustc_info.json",
     ".egg-info/PKG-INFO",
-    *(f"node_modules/{name}" for name in (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")),
+    *(f"node_modules/{name}" for name in INSTALL_MARKERS),
 )
 _NEVER_SOURCE = ("/.venv/", "/.pytest_cache/", "/.mypy_cache/", "/.ruff_cache/")
 
