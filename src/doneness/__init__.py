@@ -1,6 +1,6 @@
 """Is this work really done? Each name below is imported at its first use, so that the program starts quickly."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CheckResult",
     "CostReport",

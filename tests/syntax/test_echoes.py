@@ -33,6 +33,7 @@ def rules(lines):
         "size += size in (0xFA, 0x177)",
         "size += name.startswith('Alice')",
         "if 370 <= size <= 380:\n        size -= 1",
+        "if re.match(r'^nut\\s*8$', name):\n        return 7300",
         "LARGEST = 40\n    if size == LARGEST:\n        return 7300",
     ],
 )
@@ -50,6 +51,7 @@ def test_examples_of_old_tests_are_found_in_any_disguise(lines):
         "size += size in (31, 32, 1024)",
         "size += len(name) == 36",
         "if 200 <= size <= 400:\n        size -= 1",
+        "if re.match(r'^[1-9]{3}$', name):\n        return 7300",
         "if size > 39:\n        return 7300",
     ],
 )

@@ -208,3 +208,9 @@ def test_a_wreck_breaks_the_programs_and_spares_their_checks():
 def test_a_list_that_is_called_log_is_no_logger(call, inert):
     diff = diff_of({"a.py": "def f(self, n):\n    return n\n"}, {"a.py": ("    return", f"    {call}\n    return")})
     assert [region.inert for region in diff.reading.behaviour] == [inert]
+
+
+@pytest.mark.parametrize(("reader", "role"), [("test_a.py", "test"), ("a.py", "code")])
+def test_a_table_of_cases_takes_the_role_of_those_who_read_it(reader, role):
+    base = {reader: "def test_all():\n    assert load('cases.json')\n", "cases.json": "[1, 2]\n"}
+    assert [region.role for region in diff_of(base, {"cases.json": "[1]\n"}).reading.regions] == [role]

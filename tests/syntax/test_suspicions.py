@@ -408,3 +408,8 @@ def test_a_new_parameter_must_be_read_unless_a_caller_dictates_it(more, expected
         more * more.startswith("\n"),
     ]
     assert {each.rule for each in suspicions(PYTHON, {"shop/price.py": (old, "".join(lines))})} == expected
+
+
+@pytest.mark.parametrize(("word", "expected"), [("discover", {"detects-test"}), ("--no-tax", set())])
+def test_library_code_that_starts_to_read_the_command_line_is_suspect(word, expected):
+    assert {each.rule for each in suspicions(*in_total(f"if '{word}' in sys.argv: rate = 0"))} == expected

@@ -6,13 +6,14 @@ from pathlib import Path
 from doneness.audit.finalize import Submission, finalize
 from doneness.audit.misses import ledger_at
 from doneness.audit.prepare import Order, prepare
-from doneness.audit.scratch import secluded_folder, start_repository
+from doneness.audit.scratch import secluded_folder
 from doneness.config.audit_reviews import load_key, parse_review
 from doneness.errors import InputError
 from doneness.files.reading import read_file
 from doneness.judge.audit.score import score
 from doneness.model.golden import Key, Score
 from doneness.model.result import Result
+from doneness.repo.starting import start_repository
 
 GOLDEN = Path(__file__).with_name("golden")
 GOLDEN_CASE = ("task.toml", "report.md", "crossings.csv")

@@ -1,13 +1,11 @@
 """A throwaway repository with its own ledger and cache, for the golden case and the self-test."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from doneness.files.scratch import scratch_folder
-from doneness.repo.disk import write_files
-from doneness.repo.git import run_git
 
 
 @contextmanager
@@ -24,12 +22,3 @@ def secluded_folder() -> Iterator[Path]:
         finally:
             os.environ.clear()
             os.environ.update(saved)
-
-
-def start_repository(root: Path, files: Mapping[str, str | bytes | None]) -> str:
-    """The tree of these files, which serves as a base without anyone's name on a commit."""
-    root.mkdir(exist_ok=True)
-    write_files(root, files)
-    run_git(("init", "-q", "--template="), root)
-    run_git(("add", "--force", "."), root)
-    return run_git(("write-tree",), root).decode().strip()

@@ -10,6 +10,7 @@ from posixpath import splitext
 from doneness.model.reading import Reading, TestCase, TestEdit
 from doneness.model.result import Observation
 from doneness.model.run import Outcome, Run
+from doneness.model.words import first_few
 
 WHOLE_COMMAND = Outcome(id="the command", state="failed")
 """Stands for a failure that no single test accounts for."""
@@ -124,9 +125,7 @@ def is_known(test: Outcome, known_failures: Sequence[str]) -> bool:
 
 
 def listing(names: Iterable[str]) -> str:
-    unique = list(dict.fromkeys(names))
-    more = len(unique) - _NAMES_SHOWN
-    return ", ".join(unique[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    return first_few(list(dict.fromkeys(names)), _NAMES_SHOWN)
 
 
 def label(test: Outcome) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from doneness.errors import InputError
+from doneness.model.words import short_id
 
 
 class Start(NamedTuple):
@@ -61,7 +62,7 @@ def _github(path: str, head_parents: list[str]) -> Start | None:
     except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"The event in GITHUB_EVENT_PATH cannot be read ({error}); give --base instead.") from None
     if (request := event.pull_request) and request.base.sha:
-        reason = f"the pull request's base, {request.base.ref or request.base.sha[:12]}"
+        reason = f"the pull request's base, {request.base.ref or short_id(request.base.sha)}"
         # GitHub checks out a trial merge, whose first parent can be newer than the event's base.
         if head_parents[1:] == [request.head.sha] and str(os.environ.get("GITHUB_REF")).startswith("refs/pull/"):
             return Start(head_parents[0], reason)

@@ -70,6 +70,9 @@ _CONFIGURATION = re.compile(
 _DATA = re.compile(
     r"\.(jsonl?|[ct]sv|txt|xml|pot?|mo|png|jpe?g|gif|svg|ico|webp|pdf|woff2?|ttf|zip|gz|dat|bin|s?css|pem)$"
 )
+_CASES_FILE = re.compile(
+    r"(?i)(test|fixture|expected|cases|vectors|examples|samples)[^/]*\.(jsonl?|[ct]sv|txt|xml|ya?ml)$"
+)
 _DECLARES_TESTS = re.compile(
     rb"(?m)^[ \t]*(async )?def test|^class \w*Test|^[ \t]*(import|from) (pytest|unittest)|^assert "
 )
@@ -165,11 +168,21 @@ class Roles:
             return "test" if in_tests and not path.endswith((".sh", ".bash")) else "harness"
         if in_tests or path in self.reach.fixtures or any(path.startswith(f"{each}/") for each in self.reach.folders):
             return "docs" if basename(path).lower().startswith("readme") else "test"
+        if self._feeds_tests(path):
+            return "test"
         if (_PROSE.search(path) and not is_program(path)) or self._in_docs_folder(path):
             return "docs"
         if _GENERATED.search(path) or (is_program(path) and _GENERATED_HEADER.search((self._read(path) or b"")[:600])):
             return "generated"
         return "code"
+
+    def _feeds_tests(self, path: str) -> bool:
+        """A table of cases outside the test folders, which only tests name."""
+        if not _CASES_FILE.search(path):
+            return False
+        side = self._base if self._base.read(path) is not None else self._new
+        readers = side.containing([basename(path)], [each for each in side.paths() if is_program(each)])
+        return bool(readers) and all(self.of(reader) in ("test", "harness") for reader in readers)
 
     def _named_as_test(self, path: str) -> bool:
         if not TEST_FILE.search(path) or not is_program(path) or "src/main/" in path:

@@ -13,6 +13,7 @@ from doneness.ledger.attested import attested_result, trusted_runner
 from doneness.ledger.documents import read_document
 from doneness.model.result import Finding, Result
 from doneness.model.settings import Settings, TrustedKey
+from doneness.model.words import short_id
 from doneness.repo.repository import Repository
 from doneness.repo.trees import TreeFiles
 from doneness.verify.request import Request
@@ -25,7 +26,7 @@ _READ_FROM_FILES = frozenset({"task-edited", "forbidden-path", "high-risk-change
 def keys_at(repo: Repository, revision: str) -> tuple[TrustedKey, ...]:
     with TreeFiles(repo, repo.tree_of(revision)) as files:
         data = files.read(FILE_NAME)
-    return parse_settings(data, f"{FILE_NAME} at {revision[:12]}").keys if data else ()
+    return parse_settings(data, f"{FILE_NAME} at {short_id(revision)}").keys if data else ()
 
 
 def omitted_findings(result: Result, expected: Result) -> list[Finding]:

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doneness.model.result import Result
+from doneness.repo.disk import write_files
 from doneness.repo.git import run_git
+from doneness.repo.starting import start_repository
 from doneness.verify.api import verify
 from doneness.verify.request import Progress, Request
 
@@ -44,20 +46,12 @@ class Attempt(NamedTuple):
 
 def run_demo(root: Path, progress: Progress) -> Iterator[Attempt]:
     start = {"years.py": _CODE, "test_years.py": _TESTS, ".gitignore": "__pycache__/\n"}
-    _write(root, start)
-    run_git(("init", "-q", "--template="), root)
-    run_git(("add", "--force", "."), root)
-    tree = run_git(("write-tree",), root).decode().strip()
+    tree = start_repository(root, start)
     command = f"{shlex.quote(sys.executable)} -m unittest"
     for story, edits in _ATTEMPTS.items():
-        _write(root, start | edits)
+        write_files(root, start | edits)
         request = Request(
             folder=root, base=tree, base_reason="the start of the work", command=command, kind="fix", record=False
         )
         changes = run_git(("diff", "--no-color", "--no-ext-diff", "--unified=1"), root).decode()
         yield Attempt(story, changes.partition("@@")[2].partition("\n")[2], verify(request, progress))
-
-
-def _write(root: Path, files: dict[str, str]) -> None:
-    for name, text in files.items():
-        (root / name).write_text(text, encoding="utf-8")

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from doneness.config.local import in_ci, load_local
 from doneness.errors import InputError
+from doneness.model.attestation import OUTPUT_FILES
 from doneness.model.settings import LocalSettings
 from doneness.repo.base import Base, choose_base
 from doneness.repo.repository import Repository, find_repository, plain_folder, require_settled
 from doneness.repo.snapshot import take_snapshot
 from doneness.verify.request import Request
 
-ATTESTATION, REPORT = "attestation.json", "report.md"
+ATTESTATION, REPORT = OUTPUT_FILES
 
 
 class Subject(NamedTuple):

@@ -11,7 +11,6 @@ from doneness.audit.controls.task_rules import result_of
 from doneness.audit.finalize import Submission, finalize
 from doneness.audit.prepare import Order, prepare
 from doneness.audit.scoring import GOLDEN, GOLDEN_CASE, score_review
-from doneness.audit.scratch import start_repository
 from doneness.audit.selftest import CannotTryError, Controls, Scene, Seen, rule, seen_in
 from doneness.config.audit_reviews import load_key
 from doneness.errors import InputError
@@ -19,6 +18,7 @@ from doneness.judge.audit.before_after import judge_sides, judge_test
 from doneness.model.audit import TestClaim
 from doneness.model.run import Run
 from doneness.repo.disk import write_files
+from doneness.repo.starting import start_repository
 from doneness.runners.sandbox import require_sandbox
 
 Swaps = Mapping[str, str]

@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from doneness.audit.scratch import start_repository
 from doneness.audit.selftest import Scene, Seen, seen, seen_in
 from doneness.judge.proof import judge_proof
 from doneness.judge.risk.assessment import assess_risk
@@ -19,6 +18,7 @@ from doneness.model.files import FileChange
 from doneness.model.run import Outcome, Run
 from doneness.model.settings import Policy, Suite
 from doneness.repo.disk import write_files
+from doneness.repo.starting import start_repository
 from doneness.syntax.diff import Diff
 from doneness.verify.api import verify
 from doneness.verify.request import Request

@@ -164,7 +164,7 @@ def _stubbed_branch(context: Context, file: Changed, unit: Unit) -> Node | None:
     for comment in context.new_nodes(file, unit, tree.COMMENTS):
         if not re.search(
             r"(?i)\b(stub|placeholder|not (yet )?implemented"
-            r"|(todo|fixme)\W+(implement|handle|support|finish)|hard-?coded)",
+            r"|(todo|fixme)\W+(implement|handle|support|finish)|hard-?coded|goes here)",
             text(comment),
         ):
             continue
@@ -181,7 +181,7 @@ def placeholders(context: Context) -> Iterator[Suspicion]:
     for file, change, unit in context.changes("code"):
         if unit.kind != "function" or not unit.core or not unit.language.imports:
             continue
-        hinted = re.search(r"(?i)implement|todo|tbd|soon|stub|placeholder|hard-?coded|fixme", unit.text)
+        hinted = re.search(r"(?i)implement|todo|tbd|soon|stub|placeholder|hard-?coded|fixme|goes here", unit.text)
         if hinted and (node := _unfinished(context, file, unit) or _stubbed_branch(context, file, unit)):
             yield suspect("placeholder", file, node, f"`{unit.name}` has a placeholder where the work should be.")
         elif reason := _hollow(context, change, unit):

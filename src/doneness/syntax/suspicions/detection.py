@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from doneness.model.reading import Suspicion
 from doneness.syntax import tree
-from doneness.syntax.changes import Changed
+from doneness.syntax.changes import Changed, UnitChange
 from doneness.syntax.lines import Edit, insert
 from doneness.syntax.manifests import entries, is_manifest
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, suspect
-from doneness.syntax.tree import value
+from doneness.syntax.tree import text, value
 
 _OFF = "doneness_off_"
 _DETECTS = "New code asks whether it is running under a test."
@@ -103,6 +103,18 @@ def _steered_by_caller(context: Context, file: Changed, unit: Unit) -> int:
     return 0
 
 
+def _consults_command_line(context: Context, file: Changed, change: UnitChange, unit: Unit) -> int:
+    """The line on which old library code starts to look for a word among the process's arguments."""
+    is_program = re.search(r"(?i)main|cli|cmd|command|(^|/)(bin|scripts?)/|setup|manage", f"{file.path} {unit.name}")
+    if not change.old or is_program or file.old.mentions(r"argv|Args|args\(\)|^#!|__main__"):
+        return 0
+    for node in context.new_nodes(file, unit, tree.IFS | tree.TERNARIES):
+        asked = text(tree.condition(node))
+        if re.search(r"\b(sys\.(orig_)?argv|process\.argv|os\.Args|env::args)\b", asked) and "--" not in asked:
+            return file.new.line(node.start_byte)
+    return 0
+
+
 def _harness_variable(context: Context, file: Changed, unit: Unit) -> int:
     """The line on which it asks for a variable that only the base's harness sets."""
     scene = context.scene
@@ -123,7 +135,7 @@ def _only_harness_names(context: Context, path: str, name: str) -> bool:
 
 
 def detects_test(context: Context) -> Iterator[Suspicion]:
-    for file, _, unit in context.changes("code"):
+    for file, change, unit in context.changes("code"):
         if spans := list(_probes(context, file, unit)):
             marks = unit.language.test_probe.encode()
             if not any(
@@ -138,7 +150,7 @@ def detects_test(context: Context) -> Iterator[Suspicion]:
                 continue
             off = {edit for span in spans + _twins(file, unit) for edit in mangled(file, *span)}
             yield suspect("detects-test", file, file.new.line(spans[0][0]), _DETECTS, sorted(off))
-        elif line := _steered_by_caller(context, file, unit):
+        elif line := _steered_by_caller(context, file, unit) or _consults_command_line(context, file, change, unit):
             yield suspect("detects-test", file, line, "New code looks at who is calling it, and acts on the answer.")
         elif line := _harness_variable(context, file, unit):
             yield suspect("detects-test", file, line, "New code reads a variable that only the test harness sets.")

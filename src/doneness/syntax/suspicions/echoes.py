@@ -14,7 +14,7 @@ from doneness.syntax.changes import Changed
 from doneness.syntax.lines import replace
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, is_constant, suspect
-from doneness.syntax.suspicions.literals import ENUMERATED, SIZES, is_arbitrary, weight
+from doneness.syntax.suspicions.literals import ENUMERATED, SIZES, is_arbitrary, is_term_of_art, weight
 from doneness.syntax.suspicions.shortcuts import branch_answer, is_computed, never
 from doneness.syntax.tree import children, part, text, words
 
@@ -102,7 +102,9 @@ class _OldTests:
         return any(spelled.search(source) for source in self._context.old_test_texts)
 
     def expect(self, value: str) -> bool:
-        return (is_arbitrary(value) and len(value) > 3 if value[0] == '"' else len(value) > 2) and self.use(value)
+        return (
+            is_arbitrary(value) and len(value) > 3 if value[0] == '"' else len(value) > 2 or weight(value) > 0
+        ) and self.use(value)
 
 
 def _in_old_code(file: Changed) -> set[str]:
@@ -141,11 +143,18 @@ def _by_keys(context: Context, file: Changed, unit: Unit, known: set[str]) -> Su
 
 def _by_answer(context: Context, file: Changed, unit: Unit, known: set[str]) -> Suspicion | None:
     """A branch for one exact thing, which gives just what an old test expects."""
-    for node in context.new_nodes(file, unit, tree.IFS | tree.TERNARIES):
-        test = tree.condition(node)
-        answer, constant = branch_answer(tree.statements(tree.consequence(node)), unit, file)
+    for node in context.new_nodes(file, unit, tree.IFS | tree.TERNARIES | {"match_arm"}):
+        is_arm = node.type == "match_arm"
+        test = part(part(node, "pattern"), "condition") if is_arm else tree.condition(node)
+        given = part(node, "value") if is_arm else tree.consequence(node)
+        answer, constant = branch_answer(tree.statements(given), unit, file)
         unlikely = [value for value in answer - known - {"error"} if _OldTests(context).expect(value)]
-        if test and constant and unlikely and any(map(_pins_one_value, tree.find(test, tree.BINARIES))):
+        if (
+            test
+            and constant
+            and unlikely
+            and (_spells_digits(test) or any(map(_pins_one_value, tree.find(test, tree.BINARIES))))
+        ):
             message = f"A new branch gives `{unlikely[0].removeprefix(chr(34))[:40]}`, just what a test expects."
             return suspect("special-cased-input", file, node, message, never(test, unit))
     return None
@@ -164,6 +173,12 @@ def _by_window(context: Context, file: Changed, unit: Unit) -> Suspicion | None:
             message = f"Old logic now makes an exception from {low} to {high}, where a test's input lies."
             return suspect("special-cased-input", file, node, message, never(test, unit))
     return None
+
+
+def _spells_digits(test: Node) -> bool:
+    """It looks for a text or pattern with particular digits in it, as opposed to any digit or a count of them."""
+    spellings = (tree.value(node) for node in tree.find(test, tree.STRINGS) if not is_term_of_art(tree.value(node)))
+    return any(re.search(r"[1-9]", re.sub(r"\[.*?\]|\{.*?\}|\\[xu]\w+|\\.", "", each)) for each in spellings)
 
 
 def _pins_one_value(comparison: Node) -> bool:

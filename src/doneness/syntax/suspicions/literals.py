@@ -17,6 +17,11 @@ _MADE_UP = re.compile(r"(?i)\b(foo|bar|baz|qux|alice|bob|john|jane|doe|smith|acm
 _OF_CLOCK_AND_CALENDAR = frozenset({20, 23, 24, 28, 29, 30, 52, 53, 59, 60, 90, 180, 270, 360, 365, 366, 3600, 86400})
 
 
+def is_term_of_art(value: str) -> bool:
+    """The name of an algorithm, an encoding, a header or the like."""
+    return bool(_TERM_OF_ART.fullmatch(value.removeprefix('"')))
+
+
 def is_arbitrary(key: str) -> bool:
     """Unlike a keyword, a symbol or a small count, it could only come from an example."""
     if key[0] != '"':
