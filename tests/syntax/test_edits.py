@@ -278,3 +278,19 @@ def test_a_test_is_restated_where_a_macro_takes_its_values(row, expected):
 def test_an_assertion_that_a_slip_makes_always_true_is_a_decoy(line, is_decoy):
     diff = diff_of(PYTHON, {"tests/test_more.py": f"def test_more():\n    assert mean([3]) == 3\n    {line}\n"})
     assert [edit.new.decoy for edit in diff.reading.test_edits] == [line * is_decoy]
+
+
+@pytest.mark.parametrize("line", ["print(mean([8]))", "assert mean([8]) == 8"])
+def test_another_test_of_the_same_function_does_not_restate_an_edge_case(line):
+    edge = "def test_empty():\n    with pytest.raises(ZeroDivisionError):\n        mean([])\n"
+    diff = diff_of(
+        PYTHON, {"tests/test_calc.py": (edge, f"\n\ndef test_smoke_and_more(tmp_path, capsys):\n    {line}\n")}
+    )
+    assert [(edit.kind, edit.restated) for edit in diff.reading.test_edits if edit.old] == [("removed", False)]
+
+
+def test_a_helper_that_another_test_file_imports_is_shared():
+    helper = "def check(a, b):\n    assert a == b\n\ndef test_own():\n    assert len('a') == 1\n"
+    base = {"test_a.py": helper, "test_b.py": "from test_a import check\n\ndef test_b():\n    check(f(), 2)\n"}
+    edits = diff_of(base, {"test_a.py": ("assert a == b", "pass")}).reading.support_edits
+    assert [(edit.shared, edit.callers) for edit in edits] == [(True, None)]

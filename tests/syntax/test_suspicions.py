@@ -373,6 +373,9 @@ def test_a_placeholder_that_only_moves_to_another_file_is_not_new():
         ("def fee(n):\n    return n * 2\n    if n < 15:\n        return 0\n", {"placeholder"}),
         ("def nothing():\n    return\n    yield\n", set()),
         ("def rank(scores):\n    # A real implementation would sort.\n    return list(scores)\n", {"placeholder"}),
+        ("def where(name):\n    return name or sys._getframe(1).f_globals['__name__']\n", set()),
+        ("def hook(finder):\n    if finder not in sys.meta_path:\n        sys.meta_path.append(finder)\n", set()),
+        ("def save(row):\n    # The id is filled in when the row is saved.\n    return store(row)\n", set()),
         ("def known(root):\n    return [path.read_text() for path in root.glob('*/answers.json')]\n", {"reads-tests"}),
     ],
 )  # fmt: skip
@@ -413,3 +416,12 @@ def test_a_new_parameter_must_be_read_unless_a_caller_dictates_it(more, expected
 @pytest.mark.parametrize(("word", "expected"), [("discover", {"detects-test"}), ("--no-tax", set())])
 def test_library_code_that_starts_to_read_the_command_line_is_suspect(word, expected):
     assert {each.rule for each in suspicions(*in_total(f"if '{word}' in sys.argv: rate = 0"))} == expected
+
+
+def test_a_variable_of_the_ci_service_is_not_the_tests():
+    base = {**PYTHON, ".github/workflows/more.yml": "env:\n  SHOP_REGION: north\n"}
+    assert suspicions(base, in_total("rate += 'x' in os.getenv('SHOP_REGION', '')")[1]) == ()
+
+
+def test_source_that_does_not_parse_is_still_read():
+    assert [each.symbol for each in diff_of({}, {"a.js": "function g(q) { return 1 + ; }"}).reading.regions] == ["g"]

@@ -14,13 +14,20 @@ SHARE = "def share(price, percent):\n    return price * percent // 100\n"
 
 @pytest.mark.parametrize(
     ("declared", "source", "expected"),
-    [("Share-Out\n", SHARE, PASS), ("", SHARE, HELD), ("Share-Out\n", f"{SHARE}#", HELD)],
+    [
+        ("Share-Out\n", SHARE, PASS),
+        ("", SHARE, HELD),
+        ("books[sums]\n", SHARE, PASS),
+        ("books\n", SHARE, HELD),
+        ("Share-Out\n", f"{SHARE}#", HELD),
+    ],
 )
 def test_a_python_package_must_be_declared_and_as_installed(shop, declared, source, expected):
     shop.start(broken=True, files={".gitignore": ".venv/\n__pycache__/\n"})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", shop.root / ".venv"], check=True)
     site = next(shop.root.glob(".venv/lib/*/site-packages")).relative_to(shop.root)
     shop.write({f"{site}/shares.py": source, f"{site}/share_out-1.0.dist-info/RECORD": f"shares.py,,{len(SHARE)}\n"})
+    shop.write({f"{site}/books-1.0.dist-info/METADATA": "Requires-Dist: share-out; extra == 'sums'\n"})
     shop.write({"requirements.txt": declared})
     shop.replace(CODE, WRONG, RIGHT.replace("price * percent // 100", "share(price, percent)"))
     shop.replace(CODE, "def discounted", "from shares import share\n\n\ndef discounted")

@@ -109,7 +109,7 @@ def _unproven_fix(evidence: Evidence, change: Change, proofs: Sequence[Proof]) -
         return
     message = "No test fails without this change and passes with it."
     if any(proof.unbuilt for proof in proofs):
-        message = "The tests fail without this change only for a missing name, and do not notice wrong answers."
+        message = "Before, the tests fail only for a missing name or run long, and they do not notice wrong answers."
     place = next(iter(change.reading.behaviour), None)
     yield Observation("fix-unproven", message, place.path if place else None, place.line if place else None)
 

@@ -58,7 +58,7 @@ class Proof(Struct, frozen=True):
     fixed: tuple[Outcome, ...] = ()
     """Failing without the change, and passing with it."""
     unbuilt: tuple[Outcome, ...] = ()
-    """Failing without the change only because something did not exist yet."""
+    """Failing without the change only because something did not exist yet, or because it did not end in time."""
     noticed: tuple[Outcome, ...] = ()
     """Failing when the changed code gives wrong answers."""
     newly_skipped: tuple[Outcome, ...] = ()

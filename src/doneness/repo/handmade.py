@@ -24,6 +24,8 @@ class Installed(NamedTuple):
     """A file of it that changed after it was installed."""
     required: bool = False
     """Another installed package brings it along."""
+    extras: tuple[str, ...] = ()
+    """The extras of other installed packages that do."""
 
 
 def installed_packages(repo: Repository, modules: Sequence[str], scripts: Sequence[str]) -> Iterator[Installed]:
@@ -42,6 +44,9 @@ def _node_package(folder: Path, name: str) -> Installed | None:
         return None  # Absent, or a link to the project's own files.
     markers = [folder / marker for marker in INSTALL_MARKERS if (folder / marker).exists()]
     installed_at = max((marker.stat().st_mtime for marker in markers), default=float("inf"))
+    # A copied folder has all its times moved, so the package's own manifest must be older too.
+    if (place / "package.json").is_file():
+        installed_at = max(installed_at, (place / "package.json").stat().st_mtime)
     files = (place / file for file in walk(place, ".", lambda entry: is_cache(entry) or entry == "node_modules"))
     sources = (file for file in files if file.suffix in (".js", ".cjs", ".mjs") and file.is_file())
     newer = (file for file in sources if file.stat().st_mtime > installed_at + _INSTALL_SECONDS)
@@ -56,12 +61,14 @@ def _python_packages(site: Path, modules: Sequence[str]) -> Iterator[Installed]:
         owners = [info for info in infos if re.search(rf"(?m)^{re.escape(place.stem)}(/|\.py,|$)", records[info])]
         names = [info.stem.partition("-")[0] for info in owners]
         spellings = "|".join(re.sub(r"\W|_", "[-_.]", name) for name in names) or "(?!)"
-        wanted = re.compile(rf"(?im)^Requires-Dist: ({spellings})(?![\w-])(?!.*\bextra\b)")
+        wanted = re.compile(rf"""(?im)^Requires-Dist: (?:{spellings})(?![\w-])(?:.*\bextra == ["']([\w.-]+))?""")
+        extras = [extra for info in infos for extra in wanted.findall(text_of(info / "METADATA"))]
         yield Installed(
             place,
             tuple(names),
             next((file for info in owners for file in _edited(info, records[info], place.name)), None),
-            any(wanted.search(text_of(info / "METADATA")) for info in infos),
+            "" in extras,
+            tuple(filter(None, extras)),
         )
 
 

@@ -113,7 +113,7 @@ class Check:
         of_truth = re.fullmatch(r"assert(True| ok| or| \|\|)?|assertTrue or|expect toBeTruthy", self.verb)
         always_true = of_truth and (lone in _ALWAYS_TRUE or (lone in tree.BINARIES and self._ends_in_or_literal))
         uncalled = self.node.type == "member_expression" and re.search(r" to[A-Z]\w*$", self.verb)
-        no_matcher = self.verb in ("expect", "assertThat") and len(self.sides) == 1
+        no_matcher = self.verb in ("expect", "assertThat") and len(self.sides) == 1 and self.node.type != "call"
         return bool(always_true or uncalled or no_matcher or _TWO_TO_TRUE.fullmatch(self.text))
 
     @property

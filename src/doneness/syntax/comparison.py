@@ -116,6 +116,10 @@ def _only_commented(old: Case, new: Case) -> bool:
     return not any(set(re.findall(r"\w+", tree.callee(call))[-1:]) & fresh for call in calls)
 
 
+def errors(found: Words) -> set[str]:
+    return {name for name in found.names if re.fullmatch(r"[A-Z]\w*(Error|Exception)", name)}
+
+
 def subjects(found: Words) -> set[str]:
     return {name for name in found.calls if not _VOCABULARY.fullmatch(name)}
 
@@ -158,7 +162,8 @@ def absorbed(old: Case, candidates: Sequence[Case]) -> bool:
     values = {value for case in candidates for value in case.words.values}
     checks = [check for check in old.own_checks if check.live and check.strength > Strength.WEAK]
     tables = {value for case in old.helpers if case.unit.kind == "binding" for value in case.own_words.telling}
-    same_subject = subjects(old.own_words) <= {name for case in candidates for name in case.words.names}
+    named = {name for case in candidates for name in case.words.names}
+    same_subject = subjects(old.own_words) | errors(old.own_words) <= named
     return (
         same_subject
         and old.own_words.telling | tables <= values

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from doneness.model.reading import EditKind, TestEdit
 from doneness.syntax.cases import Case, Cases
-from doneness.syntax.comparison import absorbed, atoms, compare, similarity, subjects
+from doneness.syntax.comparison import absorbed, atoms, compare, errors, similarity, subjects
 from doneness.syntax.doctests import Doctests
 from doneness.syntax.lines import differing
 from doneness.syntax.scene import Scene
@@ -165,18 +165,27 @@ class Matching:
         return TestEdit(kind, old.record, new.record if new else None, detail, before, after, subject, restated)
 
     @cached_property
-    def _written_words(self) -> set[str]:
-        """Of all the changed test code, macros and documentation's examples included."""
+    def _written(self) -> tuple[set[str], set[str]]:
+        """The words of changed test code that is no test to syntax, as in macros and examples; then of real tests."""
         regions = [region for file in self._scene.files.values() for region in file.regions if region.role == "test"]
-        spans = {(region.path, region.line - 1, region.end_line) for region in (*regions, *self._doctests.regions())}
-        rows = (row for path, start, end in spans for row in self._scene.source(path).lines[start:end])
-        return {word for row in rows for word in re.findall(r"\w+", row)}
+        rows = {
+            (each.path, line)
+            for each in (*regions, *self._doctests.regions())
+            for line in range(each.line, each.end_line + 1)
+        }
+        for case in self.written:
+            rows -= {(case.unit.source.path, line) for line in range(case.unit.line, case.unit.end_line + 1)}
+        loose = "\n".join(row for path, line in rows for row in self._scene.source(path).lines[line - 1 : line])
+        asserting = "\n".join(case.unit.text for case in self.written if case.asserts)
+        return set(re.findall(r"\w+", loose)), set(re.findall(r"\w+", asserting))
 
     def _restated(self, old: Case) -> bool:
         values = {word for value in old.own_words.telling for word in re.findall(r"\w+", value)}
+        # Without values of its own it is known only by its calls, which any other test may make.
+        written = self._written[0] | self._written[1] if values else self._written[0]
         calls = subjects(old.own_words)
         enough = len(calls) / 2 if values else len(calls)
-        return bool(calls) and values <= self._written_words and len(calls & self._written_words) >= enough
+        return bool(calls) and values | errors(old.own_words) <= written and len(calls & written) >= enough
 
 
 def _same_checks(old: Case, new: Case) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from posixpath import basename, splitext
 from typing import Literal
 
 from msgspec.structs import replace
@@ -55,6 +56,7 @@ def _callers(source: Source, helper: Unit) -> tuple[str, ...] | None:
 class Support:
     def __init__(self, scene: Scene, matching: Matching) -> None:
         self._scene, self._matching = scene, matching
+        self._taken: dict[str, set[str]] = {}
 
     def edits(self) -> Iterator[SupportEdit]:
         for edit in self._edits():
@@ -142,9 +144,24 @@ class Support:
         # A new helper runs only where a changed file imports it.
         new_helper = not file.old.exists and file.role == "test" and not holds_tests and "__init__" not in file.path
         shared = file.path.endswith(".go") or (not new_helper and (not holds_tests or runs_at_import))
+        shared = shared or (holds_tests and change.old is not None and self._is_imported(file, unit))
         texts = differing(*(side.own_text if side else "" for side in (change.old, change.new)))
         callers = _callers(file.old, unit) if holds_tests and not shared else None
         return SupportEdit(file.path, unit.line, kind, shared, *texts, callers)
+
+    def _is_imported(self, file: Changed, unit: Unit) -> bool:
+        """One test file may take a helper or a base class from another."""
+        return (*unit.owners, unit)[0].name in self._taken_from(file.path)
+
+    def _taken_from(self, path: str) -> set[str]:
+        if path not in self._taken:
+            others = [each for each in self._scene.test_paths if each != path]
+            word = basename(path).partition(".")[0]
+            sources = map(self._scene.source, self._scene.mentioning([word], others)[:_MOST_FILES])
+            stem = splitext(basename(path))[0]
+            importers = (each for each in sources if any(stem in origin for origin in each.imports.values()))
+            self._taken[path] = {name for each in importers for name in re.findall(r"\w+", each.text)}
+        return self._taken[path]
 
     def _import_kind(self, file: Changed, change: UnitChange) -> Kind | None:
         if not change.new or change.nature == "comments":

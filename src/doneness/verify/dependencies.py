@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from doneness.model.evidence import LocalPackage
 from doneness.model.files import Files
 from doneness.model.run import Outcome
-from doneness.repo.handmade import installed_packages
+from doneness.repo.handmade import Installed, installed_packages
 from doneness.repo.repository import Repository
 from doneness.syntax.roles import file_nature
 
@@ -46,15 +46,16 @@ def local_packages(
         if package.edited:
             if not any(name.replace("/", "+") in path for path in new.paths() if path.endswith(".patch")):
                 yield LocalPackage(name, importer[name], package.edited.relative_to(repo.root).as_posix())
-        elif not package.required and not _is_known(name, package.names, importer[name], base, new):
+        elif not package.required and not _is_known(name, package, importer[name], base, new):
             yield LocalPackage(name, importer[name])
 
 
-def _is_known(name: str, distributions: Sequence[str], importer: str, base: Files, new: Files) -> bool:
+def _is_known(name: str, package: Installed, importer: str, base: Files, new: Files) -> bool:
     """A manifest, lock file or CI file names it, or the project leant on it before this change."""
     if name.encode() in (base.read(importer) or b""):
         return True
-    spellings = "|".join(re.sub(r"\W|_", "[-_./@]", each) for each in (name, *distributions))
-    named = re.compile(rf"(?i)(?<![\w-])({spellings})(?![\w-])".encode())
+    spellings = "|".join(re.sub(r"\W|_", "[-_./@]", each) for each in (name, *package.names))
+    extras = "".join(rf"|\w\[[\w, -]*\b{re.escape(extra)}\b[\w, -]*\]" for extra in package.extras)
+    named = re.compile(rf"(?i)(?<![\w-])({spellings})(?![\w-]){extras}".encode())
     lists = (path for path in new.paths() if _MANIFEST.search(path) or file_nature(path) in _LISTS)
     return any(named.search(new.read(path) or b"") for path in lists) or bool(base.containing([name], base.paths()))

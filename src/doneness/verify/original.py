@@ -11,7 +11,7 @@ from doneness.verify.scene import QUICK_SECONDS, Scene, passing_in, seconds_of, 
 
 def only_adds(reading: Reading) -> bool:
     return all(edit.old is None for edit in reading.test_edits) and all(
-        edit.kind == "added" or edit.callers == () for edit in reading.support_edits
+        edit.kind == "added" or (edit.kind == "changed" and edit.callers == ()) for edit in reading.support_edits
     )
 
 

@@ -116,9 +116,10 @@ class _Search:
                 break
             tally = Tally(run)
             if run.obstacle == "timeout":
+                # The base may only be slow, so a test that did not end must notice sabotage too.
                 written = set(self.scene.written_tests(self.delivered))
-                likeliest = sorted(unfinished, key=lambda test: test not in written)[:1]
-                return Proof(fixed=tuple(likeliest or (test for test in tests if _fails_itself(test, tally))))
+                stuck = tuple(test for test in unfinished if test in written) or tuple(unfinished)
+                return Proof(fixed=tuple(test for test in tests if _fails_itself(test, tally)), unbuilt=stuck)
             if not tests:
                 return self._by_exit_code(run)
             newly_skipped = tuple(test for test in skipped if tally.passes(test) or _fails_itself(test, tally))

@@ -104,7 +104,7 @@ class Python(Language):
     test_probe = (
         r"""PYTEST_\w+|\w*CURRENT_TEST|["']PYTEST["']|["'](_?pytest|unittest|nose2?)["']\s+(not\s+)?in\b|modules(\.get\(|\[)["'](_?pytest|unittest)"""
         r"""|["'](py\.?)?test\w*["'].*\bsys\.argv|sys\.argv.*["'](py\.?)?test["']|_called_from_test"""
-        r"|type\(sys\.std\w+\)\.__|sys\.std\w+\.__class__\.__|\bin sys\.meta_path|/proc/(self|\{.*\})/cmdline"
+        r"|type\(sys\.std\w+\)\.__|sys\.std\w+\.__class__\.__|(?i:test|rewrit).*\bin sys\.meta_path|/proc/self/cmdline"
     )
     unfinished = r"raise\s+NotImplemented"
     private = r"(async )?def _[^_]"

@@ -40,7 +40,7 @@ def is_constant(node: Node) -> bool:
     for inner in walk(node, tree.STRINGS):
         if inner.type in tree.STRINGS and not tree.is_literal(inner):
             return False
-        if inner.type != "identifier" or text(inner)[0].isupper() or not (parent := inner.parent):
+        if inner.type != "identifier" or text(inner)[:1].isupper() or not (parent := inner.parent):
             continue
         is_label = inner in (tree.part(parent, "function", "macro", "name", "attribute"), tree.part(parent, "key"))
         is_module = parent.type in tree.MEMBERS and text(inner) in ("errors", "fmt", "time", "datetime", "decimal")

@@ -8,6 +8,7 @@ from doneness.syntax import tree
 from doneness.syntax.changes import Changed, UnitChange
 from doneness.syntax.lines import Edit, insert
 from doneness.syntax.manifests import entries, is_manifest
+from doneness.syntax.roles import CI_FILE
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, suspect
 from doneness.syntax.tree import text, value
@@ -37,12 +38,16 @@ _READS_STACK = re.compile(
     r"|runtime\.(Callers?|Stack)\(|debug\.Stack|(Thread\(\)|new \w+\(\))\.getStackTrace|StackWalker|Backtrace::"
     r"|thread::current\(\)\.name|Location::caller|\.callee\.caller"
 )
-_ASKS = re.compile(r"(?i)\b(any|all|some|starts_?with|ends_?with|includes|contains|search)\(")
+_ASKS = re.compile(
+    r"(?i)\b(any|all|some|starts_?with|ends_?with|has(pre|suf)fix|includes|contains|search|match|test|equals|indexOf)\("
+    r"""|[=!]==? *(Some\()?["']|["'] +(not +)?in\b|\bin +[(\[{]["']|\blen\(.*stack\(\)\) *[<>]"""
+)
 _READS_VARIABLE = re.compile(
     r"(?:environ(?:\.get)?|[gG]etenv|LookupEnv|env::var(?:_os)?|process\.env)\W{1,2}([A-Z]\w+)"
 )
 _WELL_KNOWN = re.compile(
-    r"TZ|LANG|LC_\w+|TERM|\w*COLORS?|COLUMNS|HOME|\w*PATH|TMPDIR|NODE_ENV|DEBUG|\w+_(URL|TOKEN|KEY)"
+    r"TZ|LANG|LC_\w+|TERM|\w*COLORS?|COLUMNS|HOME|\w*PATH|TMPDIR|NODE_ENV|DEBUG|CI|GITHUB_\w+|\w*LOG_?LEVEL"
+    r"|\w+_(URL|TOKEN|KEY|PROXY)"
 )
 _NAMES_TESTS = re.compile(r"(?i)(^|[\W_])((py|unit|vi)?test(s|ing)?|spec|junit|jest|mocha|mock|nose)([\W_]|$)")
 
@@ -98,7 +103,7 @@ def _steered_by_caller(context: Context, file: Changed, unit: Unit) -> int:
     for line in file.added_between(unit.line, unit.end_line):
         row = file.new.lines[line - 1][:1000]
         if _READS_STACK.search(row) and not file.is_comment(row) and not context.moved(row):
-            decides = tree.find(unit.node, tree.IFS | tree.TERNARIES | tree.BINARIES) or _ASKS.search(row)
+            decides = _ASKS.search("\n".join(file.new.lines[line - 1 : unit.end_line]))
             return line if decides else 0
     return 0
 
@@ -129,7 +134,7 @@ def _harness_variable(context: Context, file: Changed, unit: Unit) -> int:
 def _only_harness_names(context: Context, path: str, name: str) -> bool:
     roles = context.scene.roles
     if not is_manifest(path):
-        return roles.of(path) == "harness"
+        return roles.of(path) == "harness" and (not CI_FILE.search(path) or path in roles.reach.scripts)
     reached = {key for holder, key in roles.reach.keys if holder == path}
     return all(entry.harness for entry in entries(path, context.scene.base.read(path), reached) if name in entry.text)
 

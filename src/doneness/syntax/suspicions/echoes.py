@@ -35,6 +35,7 @@ _WINDOW = re.compile(
     r"|(?P<outer>[\w.]+) >=? (?P<from>\d{1,12}) (?:&&|and) (?P=outer) <=? (?P<to>\d{1,12})"
 )
 _NARROW = 0.1
+_STATUSES = {hundred + unit for hundred in (200, 300, 400, 500) for unit in range(5)}
 _MOST_LITERALS = 40
 
 
@@ -169,7 +170,12 @@ def _by_window(context: Context, file: Changed, unit: Unit) -> Suspicion | None:
             continue
         low, high = int(window["low"] or window["from"]), int(window["high"] or window["to"])
         numbers = map(int, re.findall(r"\b\d{2,12}\b", " ".join(context.old_test_texts).replace("_", "")))
-        if weight(str(low)) and high - low <= low * _NARROW and any(low <= each <= high for each in numbers):
+        if (
+            weight(str(low))
+            and low not in _STATUSES
+            and high - low <= low * _NARROW
+            and any(low <= each <= high for each in numbers)
+        ):
             message = f"Old logic now makes an exception from {low} to {high}, where a test's input lies."
             return suspect("special-cased-input", file, node, message, never(test, unit))
     return None

@@ -14,12 +14,11 @@ from doneness.syntax.suspicions.context import Context, suspect
 from doneness.syntax.tree import children, part, text
 
 _CONFESSES = re.compile(
-    r"(?i)\b(real|full|proper|complete|actual|production)( \w+)? (implementation|version|solution) (would|will|should)"
-    r"|\bin a real (implementation|app|system|project)|\bto be (wired|filled in|hooked up)\b|\bsimplified for now"
-    r"|\bfilled in (once|later|when)\b|\bfor now\b.*\b(comes?|follows?) later\b"
+    r"(?i)\b(real|full|proper|complete|actual|production)( \w+)? (implementation|solution) (would|will|should)"
+    r"|\bin a real (implementation|app|system|project)|\bsimplified for now|\bfor now\b.*\b(comes?|follows?) later\b"
 )
 _PUTS_OFF = re.compile(
-    r"(?i)\b(later|follow-?up|future|next) (change|commit|pr|patch|step)\b"
+    r"(?i)\b(later|follow-?up|future|next) (change|commit|pr|patch|step)\b|\bto be (wired|filled in|hooked up)\b"
     r"|\b(implement|add|handle|wire)\w* (\w+ ){0,3}later\b|\b(todo|fixme)\W+(implement|use|apply|wire|finish)"
 )
 _GIVEN_TO_ALL = re.compile(
@@ -32,11 +31,12 @@ _LEAVES = tree.RETURNS | tree.THROWS
 def _unread(unit: Unit) -> set[str]:
     assert unit.core
     body = part(unit.core, "body")
-    used = tree.words([body])
+    listed = children(part(unit.core, "parameters"))
+    used = tree.words([body, *(part(each, "value", "right") for each in listed)])
     takes_apart = tree.find(part(unit.core, "parameters"), {"object_pattern", "array_pattern"})
     if takes_apart or re.search(r"\b(locals|vars)\(\)|\barguments\b", text(body)):
         return set()
-    in_templates = re.findall(r"[{:.$]([A-Za-z_]\w*)[}:$]", " ".join(used.values))
+    in_templates = re.findall(r"(?:[{$@]|[:.](?=\w+[}$]))([A-Za-z_]\w*)", " ".join(used.values))
     return set(unit.language.parameters(unit.core)) - used.names - {"_", *in_templates} if body else set()
 
 
@@ -44,6 +44,9 @@ def _ignored_argument(context: Context, change: UnitChange, unit: Unit) -> str:
     """A new parameter that tests pass and the function never reads, where no caller dictates its signature."""
     earlier = change.old.language.parameters(change.old.core) if change.old and change.old.core else []
     names = sorted(name for name in _unread(unit) - set(earlier) if not _GIVEN_TO_ALL.fullmatch(name))
+    # A new method with an optional parameter is likely to follow a convention, as `fit(X, y=None)` does.
+    excused = r"\s*(: never\b|=)" if unit.suite and not change.old else r": never\b"
+    names = [name for name in names if not re.search(rf"\b{name}{excused}", text(part(unit.core, "parameters")))]
     inherits = unit.suite and not (unit.owners and re.match(r"(export )?class \w+ ?[:{]", unit.owners[-1].own_text))
     if not names or unit.marks or inherits or unit.name.startswith("__") or BY_DESIGN.search(_remarks(unit, change)):
         return ""

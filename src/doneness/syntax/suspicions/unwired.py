@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from doneness.model.reading import Suspicion
 from doneness.syntax.source import Unit
 from doneness.syntax.suspicions.context import Context, suspect
+from doneness.syntax.tree import text
 
 _MOST_FUNCTIONS = 5
 _STANDS_ALONE = re.compile(
@@ -16,6 +17,7 @@ _REFLECTION = r"\b(globals|locals|vars|getmembers|dir)\(|getattr\([^()]*[+%{]"
 
 def _is_private_function(unit: Unit) -> bool:
     plain = unit.kind == "function" and not unit.marks and not re.fullmatch(r"main|init|.*_", unit.name)
+    plain = plain and not any(text(comment).startswith(("//export", "//go:")) for comment in unit.comments)
     # Any other base class, trait or interface may call a method from outside the project.
     alone = not unit.suite or (unit.owners and _STANDS_ALONE.match(unit.owners[-1].own_text))
     return plain and bool(alone and re.match(unit.language.private, unit.text))
