@@ -16,6 +16,8 @@ IN_CI = bool(os.environ.get("CI"))
 REAL_HOME = Path.home()
 SHARED = Path(__file__).parents[2] / "shared"
 LEAKY = ("GIT_", "XDG_", "DONENESS_", "GITHUB_", "GITLAB_", "CLAUDE", "CODEX", "GEMINI", "ANTHROPIC", "OPENAI")
+# Without bytecode, each of the thousands of processes that the tests start would compile its sources again.
+UNSET = ("CI", "VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE")
 
 
 def _absent(reason):
@@ -33,7 +35,7 @@ def pytest_runtest_setup(item):
 def home(tmp_path_factory, monkeypatch):
     """A scratch HOME, with nothing of this machine's settings but its toolchains."""
     scratch = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(LEAKY) or name in ("CI", "VIRTUAL_ENV")]:
+    for name in [name for name in os.environ if name.startswith(LEAKY) or name in UNSET]:
         monkeypatch.delenv(name)
     for name, value in {
         "HOME": scratch,
