@@ -214,3 +214,11 @@ def test_a_list_that_is_called_log_is_no_logger(call, inert):
 def test_a_table_of_cases_takes_the_role_of_those_who_read_it(reader, role):
     base = {reader: "def test_all():\n    assert load('cases.json')\n", "cases.json": "[1, 2]\n"}
     assert [region.role for region in diff_of(base, {"cases.json": "[1]\n"}).reading.regions] == [role]
+
+
+@pytest.mark.parametrize(("origin", "matters"), [("._parts", False), ("._other", True), (".._parts", True)])
+def test_an_import_that_only_turns_relative_is_no_behaviour(origin, matters):
+    diff = diff_of(
+        {"src/kit/__init__.py": "from kit._parts import load\n"}, {"src/kit/__init__.py": ("kit._parts", origin)}
+    )
+    assert bool(diff.reading.behaviour) is matters

@@ -156,10 +156,16 @@ class Changed:
         kept = [unit for unit in self.new.units if unit.kind not in ("import", "type") and unit.own_text in before]
         return {word for unit in kept for word in unit.mentioned}
 
+    def _absolute(self, origin: str) -> str:
+        """Python's relative imports, spelled from the top package."""
+        dots = len(origin) - len(origin.lstrip(".")) if self.path.endswith(".py") else 0
+        folders = self.path.rpartition("src/")[2].split("/")[:-dots] if dots else []
+        return ".".join([*folders, origin[dots:]])
+
     def _import_matters(self, unit: Unit) -> bool:
         """It runs a module, exports a name, or changes what a name means to code that stayed as it was."""
         for name, origin in unit.language.imported(unit.node).items():
-            before, after = self.old.imports.get(name), self.new.imports.get(name)
+            before, after = (self._absolute(side.imports.get(name, "")) for side in (self.old, self.new))
             if before == after or re.match(r"(typing|typing_extensions|collections\.abc|__future__)\b", origin):
                 continue
             if name.startswith("*") or self.path.endswith("__init__.py"):

@@ -14,6 +14,7 @@ _ALLOW = "set `sabotage_with_services = true` to allow it"
 NEEDS_CREDENTIALS = f"the tests need credentials or a database, which sabotaged code is denied; {_ALLOW}"
 UNREACHED = "no test runs it"
 _LAST_RESORT_MUTANTS = 4
+_MOST_SUSPECTS = 20
 
 
 class Sabotage:
@@ -89,8 +90,12 @@ def try_variant(
         return None
     if run.obstacle:
         # Some runners report only at the end, so any of them may be the one, and all must be able to count.
-        stuck = unfinished and all(_asserts(scene, test) for test in unfinished)
-        return _noticing(scene, delivered, run) or (tuple(unfinished[:1]) if stuck else None)
+        suspects = [test for test in unfinished[:_MOST_SUSPECTS] if _asserts(scene, test)]
+        noticed = _noticing(scene, delivered, run)
+        if noticed or len(suspects) == len(unfinished):
+            return noticed or tuple(suspects[:1]) or None
+        retry = suspects and narrow and len(suspects) < len(tests)
+        return (try_variant(bench, scene, delivered, variant, suspects) if retry else None) or None
     if not tests:
         return (WHOLE_COMMAND,) if run.exit_code != 0 else ()
     noticed = _noticing(scene, delivered, run)
